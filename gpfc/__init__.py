@@ -1,0 +1,35 @@
+"""Genetic-programming feature construction for classification."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gpfc.data.catalog import load_dataset
+    from gpfc.errors import GpfcError
+    from gpfc.methods.gpfc import GPFC
+    from gpfc.methods.loading import load
+    from gpfc.methods.multgpfc import MultGPFC
+    from gpfc.results.reading import read_results
+
+__version__ = "0.1.0"
+__all__ = ["GPFC", "GpfcError", "MultGPFC", "load", "load_dataset", "read_results"]
+
+# Imported on first use: Numba and scikit-learn take seconds to load.
+_HOMES = {
+    "GPFC": "methods.gpfc",
+    "GpfcError": "errors",
+    "MultGPFC": "methods.multgpfc",
+    "load": "methods.loading",
+    "load_dataset": "data.catalog",
+    "read_results": "results.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gpfc' has no attribute {name!r}")
+    return getattr(import_module(f"gpfc.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

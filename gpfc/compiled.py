@@ -1,0 +1,78 @@
+"""How functions are compiled with Numba, and where the machine code is kept.
+
+No kernel uses `fastmath`: reordered sums would make the search depend on the CPU model.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import platformdirs
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.signedinteger[Any]]
+Words = NDArray[np.uint64]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def cache_folder() -> Path | None:
+    """The folder for machine code, or None where it cannot be written.
+
+    Numba misses a change to a callee in another file, so the folder is named by a hash of
+    every source that can hold a kernel.
+    """
+    package = Path(__file__).parent
+    sources = [
+        path for part in ("gp", "learners", "fitness") for path in (package / part).rglob("*.py")
+    ]
+    code = b"".join(path.read_bytes() for path in sorted([*sources, Path(__file__)]))
+    base = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("gpfc"))
+    folder = base / "kernels" / hashlib.sha256(code).hexdigest()[:16]
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else None
+
+
+def _compile(function: Function, allocates: bool) -> Function:
+    folder = cache_folder()
+    # Numba reads this setting when it decorates. Other libraries' kernels keep their own.
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return numba.njit(
+            cache=folder is not None,
+            nogil=True,
+            error_model="numpy",
+            no_cfunc_wrapper=True,
+            _nrt=allocates,
+        )(function)
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point that allocates nothing, and so need not count references."""
+    return _compile(function, allocates=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Compile an entry point that makes arrays or lists."""
+    return _compile(function, allocates=True)
+
+
+def helper(function: Function) -> Function:
+    """Let kernels inline a function that allocates nothing. From Python it runs as it is."""
+    return register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
+
+
+def allocating_helper(function: Function) -> Function:
+    """Let allocating kernels call a function that makes arrays or lists."""
+    return register_jitable(_nrt=True, error_model="numpy")(function)

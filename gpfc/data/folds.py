@@ -1,0 +1,70 @@
+"""Stratified splits: Weka's for the outer protocol, seeded ones inside a fitness."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpfc.compiled import Ints
+
+
+class Fold(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+class JavaRandom:
+    """The generator that the Java specification defines for `java.util.Random`."""
+
+    _MULTIPLIER = 0x5DEECE66D
+
+    def __init__(self, seed: int) -> None:
+        self._state = (seed ^ self._MULTIPLIER) % 2**48
+
+    def _next_31_bits(self) -> int:
+        self._state = (self._state * self._MULTIPLIER + 11) % 2**48
+        return self._state >> 17
+
+    def next_int(self, bound: int) -> int:
+        bits = self._next_31_bits()
+        if bound & (bound - 1) == 0:
+            return bound * bits >> 31
+        while bits - bits % bound + bound > 2**31:
+            bits = self._next_31_bits()
+        return bits % bound
+
+
+def weka_folds(labels: Ints, n_folds: int, seed: int) -> list[Fold]:
+    """The folds of Weka's cross-validation, with its order of rows in each."""
+    n = len(labels)
+    order = list(range(n))
+    random = JavaRandom(seed)
+    for j in range(n - 1, 0, -1):
+        other = random.next_int(j + 1)
+        order[j], order[other] = order[other], order[j]
+
+    placed = 1
+    while placed < n:
+        label = labels[order[placed - 1]]
+        for j in range(placed, n):
+            if labels[order[j]] == label:
+                order[placed], order[j] = order[j], order[placed]
+                placed += 1
+        placed += 1
+
+    dealt = np.array([row for fold in range(n_folds) for row in order[fold::n_folds]])
+    blocks = np.array_split(np.arange(n), n_folds)
+    return [Fold(np.delete(dealt, block), dealt[block]) for block in blocks]
+
+
+def repeated_test_rows(
+    labels: Ints, n_folds: int, repeats: int, random: np.random.RandomState
+) -> np.ndarray:
+    """Mark the held-out rows of each split of a repeated stratified cross-validation."""
+    n_folds = min(n_folds, len(labels))
+    splits = []
+    for _ in range(repeats):
+        shuffled = random.permutation(len(labels))
+        by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+        fold_of_row = np.argsort(by_class) % n_folds
+        splits += [fold_of_row == fold for fold in range(n_folds)]
+    return np.array(splits)

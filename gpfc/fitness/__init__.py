@@ -1,0 +1,1 @@
+"""Fitness measures: each maps a batch of individuals' outputs to one number apiece."""

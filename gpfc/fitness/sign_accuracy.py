@@ -1,0 +1,35 @@
+"""GPFC's fitness: one tree classifies the training rows by the sign of its output."""
+
+import numpy as np
+
+from gpfc.compiled import Floats, Ints, allocating_kernel
+from gpfc.fitness.balanced_accuracy import balanced_accuracy
+
+
+class SignAccuracy:
+    """The balanced accuracy of calling a sample `positive` where the output is above zero."""
+
+    perfect = 1.0
+
+    def __init__(self, positive: np.ndarray, zero_is_positive: bool = False) -> None:
+        self._positive = positive
+        self._zero_is_positive = zero_is_positive
+        self._class_sizes = np.bincount(positive, minlength=2)
+
+    def __call__(self, outputs: Floats) -> Floats:
+        hits = _hits(outputs, self._positive, self._zero_is_positive)
+        return balanced_accuracy(hits, self._class_sizes)
+
+
+@allocating_kernel
+def _hits(outputs: Floats, positive: np.ndarray, zero_is_positive: bool) -> Ints:
+    hits = np.empty((len(outputs), 2), dtype=np.int64)
+    for individual in range(len(outputs)):
+        true_negatives = true_positives = 0
+        for i in range(len(positive)):
+            output = outputs[individual, 0, i]
+            called_positive = (output > 0) | (zero_is_positive & (output == 0))
+            true_positives += called_positive & positive[i]
+            true_negatives += not (called_positive | positive[i])
+        hits[individual, 0], hits[individual, 1] = true_negatives, true_positives
+    return hits

@@ -1,0 +1,37 @@
+"""Where a search's shards live. The loop does not know whether they are near or far."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from typing import Any, Protocol
+
+from gpfc.gp.shard import Search, Shard
+
+
+class Hosts(Protocol):
+    """Some places that hold one shard each."""
+
+    def __len__(self) -> int: ...
+
+    def hold(self, search: Search, slots: Sequence[range]) -> None:
+        """Give the first `len(slots)` places a new shard each."""
+
+    def each(self, method: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Call a method of all those shards at once, and return the results in their order."""
+
+
+class LocalHosts:
+    """Shards in this process. The kernels release the GIL, so threads run them in parallel."""
+
+    def __init__(self, count: int = 1, threads: Executor | None = None) -> None:
+        self._count = count
+        self._map = threads.map if threads else map
+        self.shards: list[Shard] = []
+
+    def __len__(self) -> int:
+        return self._count
+
+    def hold(self, search: Search, slots: Sequence[range]) -> None:
+        self.shards = [Shard(search, part) for part in slots]
+
+    def each(self, method: Callable[..., Any], *arguments: Any) -> list[Any]:
+        return list(self._map(lambda shard: method(shard, *arguments), self.shards))

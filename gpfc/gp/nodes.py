@@ -1,0 +1,71 @@
+"""A tree is a flat array of int32 nodes in prefix order.
+
+A node of 0 or more is that feature, -1 to -7 are the functions, and anything lower is a
+constant, counted in millionths so that its printed form is exact.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from gpfc.compiled import Ints, helper
+
+ADD, SUBTRACT, MULTIPLY, DIVIDE, MAX, SQRT, IF = range(-1, -8, -1)
+FUNCTIONS = {
+    "+": ADD,
+    "-": SUBTRACT,
+    "*": MULTIPLY,
+    "/": DIVIDE,
+    "max": MAX,
+    "sqrt": SQRT,
+    "if": IF,
+}
+SYMBOLS = {node: symbol for symbol, node in FUNCTIONS.items()}
+MAX_ARITY = 3
+DEPTH_LIMIT = 100
+CONSTANT_LIMIT = 1000
+STEPS_PER_UNIT = 1_000_000
+_ZERO = IF - 1 - CONSTANT_LIMIT * STEPS_PER_UNIT
+_PACKED_ARITIES = sum(
+    n << 2 * -node for node, n in zip(SYMBOLS, (2, 2, 2, 2, 2, 1, 3), strict=True)
+)
+
+Value = TypeVar("Value")
+
+
+@helper
+def arity(node: int) -> int:
+    """Read from two bits per function, since a branch here is mispredicted at every other node."""
+    return (_PACKED_ARITIES >> 2 * -max(min(node, 0), IF - 1)) & 3
+
+
+@helper
+def constant_value(node: int) -> float:
+    return (node - _ZERO) / STEPS_PER_UNIT
+
+
+def constant_node(value: float) -> int:
+    return _ZERO + round(value * STEPS_PER_UNIT)
+
+
+@helper
+def subtree_end(nodes: Ints, root: int) -> int:
+    """The position just past the subtree that starts at `root`."""
+    unfilled, end = 1, root
+    while unfilled:
+        unfilled += arity(nodes[end]) - 1
+        end += 1
+    return end
+
+
+def reduce_tree(tree: Ints, combine: Callable[[int, list[Value]], Value]) -> Value:
+    """Combine each node with its children's results, from the leaves up."""
+    stack: list[Value] = []
+    for node in reversed(tree.tolist()):
+        stack.append(combine(node, [stack.pop() for _ in range(arity(node))]))
+    return stack[0]
+
+
+def subtrees(tree: Ints) -> list[Ints]:
+    """Every subtree that is not a leaf, in prefix order."""
+    nodes = tree.tolist()
+    return [tree[root : subtree_end(nodes, root)] for root, node in enumerate(nodes) if arity(node)]

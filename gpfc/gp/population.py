@@ -1,0 +1,63 @@
+"""Many individuals in two flat arrays."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gpfc.compiled import Ints, Words, allocating_kernel
+from gpfc.gp.draws import GOLDEN
+
+
+class Population(NamedTuple):
+    """Tree t of individual i is `nodes[starts[k] : starts[k + 1]]`, k = i * n_trees + t."""
+
+    nodes: Ints
+    starts: Ints
+    n_trees: int
+
+
+def individual(trees: Sequence[Ints]) -> Population:
+    """A population of one."""
+    starts = np.cumsum([0, *map(len, trees)], dtype=np.int64)
+    return Population(np.concatenate(trees, dtype=np.int32), starts, len(trees))
+
+
+def size(population: Population) -> int:
+    return (len(population.starts) - 1) // population.n_trees
+
+
+def trees_of(population: Population, slot: int) -> list[Ints]:
+    nodes, starts, n_trees = population
+    return [
+        nodes[starts[k] : starts[k + 1]].copy() for k in range(slot * n_trees, (slot + 1) * n_trees)
+    ]
+
+
+def take(population: Population, slots: Ints) -> Population:
+    """The individuals at `slots`, which are distinct and in rising order."""
+    nodes, starts, n_trees = population
+    wanted = np.zeros(size(population), dtype=bool)
+    wanted[slots] = True
+    lengths = np.diff(starts)[np.repeat(wanted, n_trees)]
+    kept = nodes[np.repeat(wanted, np.diff(starts[::n_trees]))]
+    return Population(kept, np.concatenate([[0], np.cumsum(lengths)]), n_trees)
+
+
+def concatenate(parts: Sequence[Population]) -> Population:
+    lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+    nodes = np.concatenate([part.nodes for part in parts])
+    return Population(nodes, np.cumsum(lengths), parts[0].n_trees)
+
+
+@allocating_kernel
+def fingerprints(population: Population) -> Words:
+    """A hash of each individual, for counting the distinct ones."""
+    nodes, starts, n_trees = population
+    hashes = np.empty((len(starts) - 1) // n_trees, dtype=np.uint64)
+    for slot in range(len(hashes)):
+        value = GOLDEN
+        for node in nodes[starts[slot * n_trees] : starts[(slot + 1) * n_trees]]:
+            value = (value ^ (value >> np.uint64(32)) ^ np.uint64(node)) * GOLDEN
+        hashes[slot] = value
+    return hashes

@@ -1,0 +1,194 @@
+"""Making trees: ramped half-and-half, subtree crossover and subtree mutation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpfc.compiled import Ints, Words, allocating_helper, allocating_kernel, helper
+from gpfc.gp import draws
+from gpfc.gp.nodes import DEPTH_LIMIT, MAX_ARITY, arity, subtree_end
+from gpfc.gp.population import Population
+from gpfc.gp.selection import NO_DONOR
+
+# Enough for a child before its depth is checked, which is at most twice the limit.
+_STACK_SIZE = 2 * DEPTH_LIMIT * MAX_ARITY
+
+
+class Primitives(NamedTuple):
+    """What trees are made of."""
+
+    functions: Ints
+    n_features: int
+    constant_rate: float  # the share of leaves that are constants
+    first_constant: int
+    n_constants: int
+
+
+class Breeding(NamedTuple):
+    """How trees are made and changed. Depths count nodes: a lone leaf has depth 1."""
+
+    n_trees: int
+    min_initial_depth: int
+    max_initial_depth: int
+    mutation_depth: int
+    max_depth: int
+    leaf_rate: float
+    inner_node_rate: float
+    crossover_rate: float
+    mutation_rate: float
+
+
+@helper
+def _largest_size(depth: int) -> int:
+    return (MAX_ARITY**depth - 1) // (MAX_ARITY - 1)
+
+
+@helper
+def _random_tree(
+    out: Ints, depth: int, leaf_rate: float, primitives: Primitives, stream: Words, stack: Ints
+) -> int:
+    """Write a tree by *grow*, or by *full* if `leaf_rate` is 0, and return its size."""
+    size, top = 0, 0
+    stack[0] = depth
+    while top >= 0:
+        levels_left = stack[top]
+        top -= 1
+        if levels_left > 1 and draws.uniform(stream) >= leaf_rate:
+            out[size] = primitives.functions[draws.below(stream, len(primitives.functions))]
+            for _ in range(arity(out[size])):
+                top += 1
+                stack[top] = levels_left - 1
+        elif primitives.constant_rate > 0 and draws.uniform(stream) < primitives.constant_rate:
+            out[size] = primitives.first_constant + draws.below(stream, primitives.n_constants)
+        else:
+            out[size] = draws.below(stream, primitives.n_features)
+        size += 1
+    return size
+
+
+@helper
+def _pick_node(tree: Ints, inner_node_rate: float, stream: Words) -> int:
+    """An inner node with the given chance, if the tree has one, and otherwise a leaf."""
+    n_inner = 0
+    for at in range(len(tree)):
+        n_inner += arity(tree[at]) > 0
+    inner = draws.uniform(stream) < inner_node_rate and n_inner > 0
+    to_pass = draws.below(stream, n_inner if inner else len(tree) - n_inner)
+    at = -1
+    while to_pass >= 0:
+        at += 1
+        to_pass -= (arity(tree[at]) > 0) == inner
+    return at
+
+
+@helper
+def _depth(tree: Ints, stack: Ints) -> int:
+    deepest, top = 0, 0
+    stack[0] = 1
+    for at in range(len(tree)):
+        depth = stack[top]
+        deepest = max(deepest, depth)
+        # Writing every child that a node could have avoids a branch.
+        for child in range(MAX_ARITY):
+            stack[top + child] = depth + 1
+        top += arity(tree[at]) - 1
+    return deepest
+
+
+@helper
+def _copy(source: Ints, out: Ints) -> int:
+    for at in range(len(source)):
+        out[at] = source[at]
+    return len(source)
+
+
+@helper
+def _graft(
+    tree: Ints, subtree: Ints, out: Ints, breeding: Breeding, stream: Words, stack: Ints
+) -> int:
+    """Write `tree` with `subtree` at a random node, or unchanged if that is too deep."""
+    root = _pick_node(tree, breeding.inner_node_rate, stream)
+    size = _copy(tree[:root], out)
+    size += _copy(subtree, out[size:])
+    size += _copy(tree[subtree_end(tree, root) :], out[size:])
+    return size if _depth(out[:size], stack) <= breeding.max_depth else _copy(tree, out)
+
+
+@allocating_helper
+def _with_room(nodes: Ints, used: int, needed: int) -> Ints:
+    larger = np.empty(2 * (used + needed), dtype=np.int32)
+    _copy(nodes[:used], larger)
+    return larger
+
+
+@allocating_kernel
+def initialise(
+    first_slot: int, count: int, primitives: Primitives, breeding: Breeding, key: int
+) -> Population:
+    """The random individuals of `count` slots, by ramped half-and-half."""
+    starts = np.zeros(count * breeding.n_trees + 1, dtype=np.int64)
+    nodes = np.empty(16 * len(starts), dtype=np.int32)
+    stream, stack = np.empty(1, dtype=np.uint64), np.empty(_STACK_SIZE, dtype=np.int64)
+    needed = _largest_size(breeding.max_initial_depth)
+    n_depths = breeding.max_initial_depth - breeding.min_initial_depth + 1
+    for k in range(len(starts) - 1):
+        if k % breeding.n_trees == 0:
+            draws.restart(stream, key, 0, first_slot + k // breeding.n_trees, draws.VARIATION)
+        if starts[k] + needed > len(nodes):
+            nodes = _with_room(nodes, starts[k], needed)
+        depth = breeding.min_initial_depth + draws.below(stream, n_depths)
+        leaf_rate = breeding.leaf_rate if draws.uniform(stream) < 0.5 else 0.0
+        size = _random_tree(nodes[starts[k] :], depth, leaf_rate, primitives, stream, stack)
+        starts[k + 1] = starts[k] + size
+    return Population(nodes[: starts[-1]], starts, breeding.n_trees)
+
+
+@allocating_kernel
+def breed(
+    pool: Population,
+    parents: Ints,
+    first_slot: int,
+    primitives: Primitives,
+    breeding: Breeding,
+    key: int,
+    generation: int,
+) -> Population:
+    """One child per row of `parents`, which names its parent and its donor in `pool`.
+
+    A child is its parent with at most one tree changed. Crossover takes the new subtree from
+    any tree of the donor, mutation grows it, and reproduction changes nothing.
+    """
+    genes, bounds, n_trees = pool
+    starts = np.zeros(len(parents) * n_trees + 1, dtype=np.int64)
+    nodes = np.empty(16 * len(starts), dtype=np.int32)
+    stream, stack = np.empty(1, dtype=np.uint64), np.empty(_STACK_SIZE, dtype=np.int64)
+    grown = np.empty(_largest_size(breeding.mutation_depth), dtype=np.int32)
+    for child in range(len(parents)):
+        draws.restart(stream, key, generation, first_slot + child, draws.VARIATION)
+        parent, donor = parents[child, 0] * n_trees, parents[child, 1]
+        operator, changed = draws.uniform(stream), draws.below(stream, n_trees)
+        subtree = grown[:0]
+        if donor == NO_DONOR or operator >= breeding.crossover_rate + breeding.mutation_rate:
+            changed = -1
+        elif operator < breeding.crossover_rate:
+            k = donor * n_trees + draws.below(stream, n_trees)
+            root = bounds[k] + _pick_node(
+                genes[bounds[k] : bounds[k + 1]], breeding.inner_node_rate, stream
+            )
+            subtree = genes[root : subtree_end(genes, root)]
+        else:
+            depth, leaf_rate = breeding.mutation_depth, breeding.leaf_rate
+            subtree = grown[: _random_tree(grown, depth, leaf_rate, primitives, stream, stack)]
+
+        used = starts[child * n_trees]
+        needed = bounds[parent + n_trees] - bounds[parent] + len(subtree)
+        if used + needed > len(nodes):
+            nodes = _with_room(nodes, used, needed)
+        for t in range(n_trees):
+            tree = genes[bounds[parent + t] : bounds[parent + t + 1]]
+            if t == changed:
+                used += _graft(tree, subtree, nodes[used:], breeding, stream, stack)
+            else:
+                used += _copy(tree, nodes[used:])
+            starts[child * n_trees + t + 1] = used
+    return Population(nodes[: starts[-1]], starts, n_trees)

@@ -1,0 +1,192 @@
+"""What all estimators share. A method adds its defaults and its `_searches`."""
+
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+from statistics import fmean
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gpfc.compiled import Floats, Ints
+from gpfc.data.scaling import Scaler
+from gpfc.errors import GpfcError
+from gpfc.files import replacing
+from gpfc.gp.hosts import Hosts, LocalHosts
+from gpfc.gp.loop import evolve
+from gpfc.gp.shard import WORST_FITNESS, Search
+from gpfc.methods import inputs, parameters
+from gpfc.methods.feature_map import FeatureMap
+from gpfc.methods.feature_sets import members
+from gpfc.methods.model import HistoryRow, Model
+from gpfc.methods.recipe import Recipe, population_size
+
+# Told of each generation, and of how many searches the fit has.
+Observer = Callable[[HistoryRow, int], None]
+_PREFIXES = {"constructed": "cf", "subtrees": "subtree"}
+
+
+class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
+    """A transformer whose features are formulas found by genetic programming."""
+
+    _feature_sets: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
+        """The searches whose best trees, taken together, are the constructed features."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Search for formulas over the columns of `X` that tell the classes of `y` apart."""
+        n_threads = effective_n_jobs(self._checked_parameters()["n_jobs"])
+        with ThreadPoolExecutor(n_threads) as threads:
+            hosts = LocalHosts(n_threads, threads if n_threads > 1 else None)
+            return self._fit_on(X, y, hosts, _print_generation if self.verbose else None)
+
+    def transform(self, X: Any) -> Floats:
+        """The chosen feature set for each row.
+
+        A model fitted on named columns takes from a DataFrame only the columns that it reads, by
+        name. Any other table must have all the training columns, in their order.
+        """
+        check_is_fitted(self)
+        model = self._model
+        names = list(model.names.values())
+        if model.named and isinstance(X, pd.DataFrame):
+            values = inputs.columns_by_name(X, names).to_numpy(np.float64, na_value=np.nan)
+        else:
+            table = check_array(X, dtype=np.float64, ensure_all_finite=False, estimator=self)
+            if table.shape[1] != model.n_features_in:
+                raise GpfcError(
+                    f"X has {table.shape[1]} features, but {model.method} is expecting "
+                    f"{model.n_features_in} features as input."
+                )
+            values = table[:, model.features.inputs]
+        inputs.require_finite(values, names, model.method)
+        return model.features(values)
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
+        """`cf0`, `cf1`, ... and `subtree0`, ... for formulas; an original feature keeps its name."""
+        check_is_fitted(self)
+        model = self._model
+        if input_features is not None and len(input_features) != model.n_features_in:
+            raise GpfcError(f"input_features should have length equal to {model.n_features_in}.")
+        names = model.names if input_features is None else list(input_features)
+        features = members(model.parameters["feature_set"], model.trees, model.n_features_in)
+        taken = {names[feature] for feature in model.names}
+        free = {
+            part: filter(lambda name: name not in taken, map(f"{prefix}{{}}".format, count()))
+            for part, prefix in _PREFIXES.items()
+        }
+        return np.array(
+            [next(free[part]) if part in free else names[tree[0]] for part, tree in features],
+            dtype=object,
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model as JSON, for `gpfc.load`."""
+        check_is_fitted(self)
+        with replacing(Path(path)) as stream:
+            stream.write(self._model.to_json().encode())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _checked_parameters(self) -> dict[str, Any]:
+        return parameters.checked(self.get_params(), self._feature_sets)
+
+    def _checked_data(self, X: Any, y: Any) -> tuple[Floats, Ints, list[str]]:
+        """The values, the labels counted from 0, and the column names."""
+        inputs.require_labels(y)
+        if isinstance(X, pd.DataFrame):
+            inputs.require_distinct(list(X.columns))
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False)
+        check_classification_targets(y)
+        default_names = (f"x{column}" for column in range(X.shape[1]))
+        names = list(getattr(self, "feature_names_in_", default_names))
+        inputs.require_finite(X, names, type(self).__name__)
+        population_size(self._checked_parameters(), X.shape[1])
+        return X, inputs.encode_labels(y)[1], names
+
+    def _fit_on(self, X: Any, y: Any, hosts: Hosts, observer: Observer | None = None) -> Self:
+        """Fit, with the shards wherever `hosts` keeps them."""
+        settings = self._checked_parameters()
+        X, labels, names = self._checked_data(X, y)
+        # One order of samples for any order given, so that the seed alone fixes the inner folds.
+        order = sorted(range(len(X)), key=lambda row: (labels[row], X[row].tobytes()))
+        columns = X[order].T
+        columns = Scaler.fit(settings["scaling"], columns)(columns)
+        recipe = Recipe(settings, columns, check_random_state(self.random_state))
+        trees, fitness, history = _run(self._searches(recipe, labels[order]), hosts, observer)
+        feature_trees = [tree for _, tree in members(settings["feature_set"], trees, len(names))]
+        features = FeatureMap.fit(feature_trees, settings["scaling"], X)
+        return self._adopt(
+            Model(
+                method=type(self).__name__,
+                parameters=settings,
+                n_features_in=len(names),
+                named=hasattr(self, "feature_names_in_"),
+                names={feature: names[feature] for feature in features.inputs.tolist()},
+                trees=trees,
+                features=features,
+                fitness=fitness,
+                evaluations=len(history) * recipe.population_size,
+                history=history,
+            )
+        )
+
+    def _adopt(self, model: Model) -> Self:
+        self._model = model
+        self.n_features_in_ = model.n_features_in
+        self.formulas_ = model.formulas()
+        self.selected_features_ = model.selected()
+        self.fitness_ = model.fitness
+        self.history_ = pd.DataFrame(model.history, columns=HistoryRow._fields)
+        return self
+
+
+def _run(
+    searches: list[Search], hosts: Hosts, observer: Observer | None
+) -> tuple[list[Ints], float, list[HistoryRow]]:
+    """The searches' best trees, their mean fitness, and their history."""
+    trees, fitnesses, history = [], [], []
+    for number, search in enumerate(searches):
+        for state in evolve(search, hosts):
+            if state.best_fitness == WORST_FITNESS:
+                raise GpfcError(
+                    "Every formula of the first generation overflows on this data. "
+                    "Use scaling='standard', or a larger population_size."
+                )
+            history.append(
+                HistoryRow(
+                    number, state.number, state.best_fitness, state.mean_size, state.distinct
+                )
+            )
+            if observer:
+                observer(history[-1], len(searches))
+        trees += state.best_trees
+        fitnesses.append(state.best_fitness)
+    return trees, fmean(fitnesses), history
+
+
+def _print_generation(row: HistoryRow, n_searches: int) -> None:
+    search = f"search {row.search + 1}/{n_searches}, " if n_searches > 1 else ""
+    print(
+        f"{search}generation {row.generation}: best fitness {row.best_fitness:.4f}, "
+        f"mean size {row.mean_size:.1f}, {row.distinct:.0%} distinct",
+        file=sys.stderr,
+    )

@@ -1,0 +1,41 @@
+"""The feature sets that a best individual gives. An original feature is a tree of one leaf."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gpfc.compiled import Ints
+from gpfc.gp.nodes import subtrees
+
+FEATURE_SETS = {
+    "constructed": ("constructed",),
+    "selected": ("selected",),
+    "combined": ("constructed", "selected"),
+    "full_constructed": ("full", "constructed"),
+    "subtrees": ("subtrees",),
+    "subtrees_selected": ("subtrees", "selected"),
+}
+
+
+def features_in(trees: Sequence[Ints]) -> Ints:
+    """The original features that some trees read, in the table's order."""
+    nodes = np.concatenate([np.empty(0, dtype=np.int32), *trees])
+    return np.unique(nodes[nodes >= 0])
+
+
+def members(feature_set: str, trees: Sequence[Ints], n_features: int) -> list[tuple[str, Ints]]:
+    """The part (such as `selected`) and the tree of each feature of a set."""
+    return [
+        (part, tree)
+        for part in FEATURE_SETS[feature_set]
+        for tree in _part(part, trees, n_features)
+    ]
+
+
+def _part(part: str, trees: Sequence[Ints], n_features: int) -> list[Ints]:
+    if part == "constructed":
+        return list(trees)
+    if part == "subtrees":  # a lone leaf has none, and stands for itself
+        return [subtree for tree in trees for subtree in subtrees(tree) or [tree]]
+    features = features_in(trees) if part == "selected" else np.arange(n_features, dtype=np.int32)
+    return list(features[:, None])

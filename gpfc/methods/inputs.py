@@ -1,0 +1,62 @@
+"""Checking the tables that estimators are given."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpfc.compiled import Floats, Ints
+from gpfc.errors import GpfcError
+
+
+def require_finite(X: Floats, names: Sequence[str], method: str) -> None:
+    if np.isfinite(X).all():
+        return
+    gaps = np.isnan(X)
+    bad = gaps if gaps.any() else np.isinf(X)
+    row, column = np.unravel_index(bad.argmax(), bad.shape)
+    kind = "missing values (NaN)" if gaps.any() else "infinite values"
+    raise GpfcError(
+        f"{method} cannot take {kind}, and the data has {bad.sum():,}, the first in row {row} "
+        f"(counting from 0) of column {names[column]!r}. Fill them in or drop those rows."
+    )
+
+
+def encode_labels(y: Any) -> tuple[np.ndarray, Ints]:
+    """The classes in sorted order, and each sample's place among them."""
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise GpfcError(
+            f"The labels hold only one class, {classes.tolist()[0]!r}. "
+            "Give samples of two classes or more."
+        )
+    return classes, labels.astype(np.int64)
+
+
+def require_labels(y: Any) -> None:
+    missing = np.flatnonzero(pd.isna(np.asarray(y, dtype=object)))
+    if y is not None and len(missing):
+        raise GpfcError(
+            f"The label of row {missing[0]} (counting from 0) is missing. Drop the rows without one."
+        )
+
+
+def columns_by_name(X: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    if absent := [name for name in names if name not in X.columns]:
+        raise GpfcError(
+            f"The table lacks {len(absent):,} of the columns that the model reads, such as "
+            f"{absent[0]!r}. Add them under the names that they had in training."
+        )
+    chosen = X[names]
+    require_distinct(list(chosen.columns))
+    return chosen
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    index = pd.Index(names)
+    if index.has_duplicates:
+        raise GpfcError(
+            f"Several columns are called {index[index.duplicated()][0]!r}, so a formula could "
+            "mean any of them. Give each column a name of its own."
+        )

@@ -1,0 +1,83 @@
+"""MultGPFC (Tran, Zhang and Xue, 2016)."""
+
+from collections.abc import Sequence
+
+from numpy.random import RandomState
+
+from gpfc.compiled import Ints
+from gpfc.data.folds import repeated_test_rows
+from gpfc.fitness.distance import Distance
+from gpfc.fitness.tree_accuracy import TreeAccuracy
+from gpfc.fitness.weighted_sum import WeightedSum
+from gpfc.gp.shard import Search
+from gpfc.methods.base import FeatureConstructor
+from gpfc.methods.recipe import Recipe
+
+
+class MultGPFC(FeatureConstructor):
+    """Construct `trees_per_class` features per class, all in one search.
+
+    The fitness is `alpha` times the balanced accuracy of C4.5 on the constructed features, over
+    `inner_repeats` times `inner_folds` splits of the training rows, plus 1 - `alpha` times how
+    far apart the classes lie by the Czekanowski distance. The defaults are the paper's, and
+    docs/methods.md explains every parameter.
+
+    `feature_set` is what `transform` returns: `constructed`, `selected` or `combined`.
+    Fitting sets `formulas_`, `selected_features_`, `fitness_` and `history_`.
+    """
+
+    _feature_sets = ("constructed", "selected", "combined")
+
+    def __init__(
+        self,
+        *,
+        population_size: int | None = None,
+        generations: int = 50,
+        functions: Sequence[str] = ("+", "-", "*", "max", "if"),
+        max_depth: int = 8,
+        tournament_size: int = 7,
+        crossover_rate: float = 0.8,
+        mutation_rate: float = 0.2,
+        elitism: int = 1,
+        alpha: float = 0.8,
+        trees_per_class: int = 2,
+        inner_folds: int = 3,
+        inner_repeats: int = 3,
+        initial_depth: Sequence[int] = (2, 6),
+        mutation_depth: int = 5,
+        leaf_rate: float = 0.5,
+        inner_node_rate: float = 0.9,
+        early_stop: bool = True,
+        scaling: str = "ternary",
+        feature_set: str = "constructed",
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: int | RandomState | None = None,
+    ) -> None:
+        self.population_size = population_size
+        self.generations = generations
+        self.functions = functions
+        self.max_depth = max_depth
+        self.tournament_size = tournament_size
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
+        self.elitism = elitism
+        self.alpha = alpha
+        self.trees_per_class = trees_per_class
+        self.inner_folds = inner_folds
+        self.inner_repeats = inner_repeats
+        self.initial_depth = initial_depth
+        self.mutation_depth = mutation_depth
+        self.leaf_rate = leaf_rate
+        self.inner_node_rate = inner_node_rate
+        self.early_stop = early_stop
+        self.scaling = scaling
+        self.feature_set = feature_set
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
+        held_out = repeated_test_rows(labels, self.inner_folds, self.inner_repeats, recipe.random)
+        fitness = WeightedSum(float(self.alpha), TreeAccuracy(labels, held_out), Distance(labels))
+        return [recipe.search(fitness, n_trees=int(self.trees_per_class * (labels.max() + 1)))]

@@ -1,0 +1,1 @@
+"""The results folder: its schemas, writing and reading."""
