@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gpfc.version import __version__
+
 if TYPE_CHECKING:
     from gpfc.data.catalog import load_dataset
     from gpfc.errors import GpfcError
@@ -11,8 +13,7 @@ if TYPE_CHECKING:
     from gpfc.methods.multgpfc import MultGPFC
     from gpfc.results.reading import read_results
 
-__version__ = "0.1.0"
-__all__ = ["GPFC", "GpfcError", "MultGPFC", "load", "load_dataset", "read_results"]
+__all__ = ["GPFC", "GpfcError", "MultGPFC", "__version__", "load", "load_dataset", "read_results"]
 
 # Imported on first use: Numba and scikit-learn take seconds to load.
 _HOMES = {
@@ -32,4 +33,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return __all__

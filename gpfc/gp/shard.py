@@ -52,13 +52,13 @@ class Report(NamedTuple):
 
 class Shard:
     def __init__(self, search: Search, slots: range) -> None:
-        self._search = search
+        self.search = search
         self._slots = slots
         self._interpreter = Interpreter(search.columns, search.breeding.max_depth)
 
     def start(self) -> Report:
         """Make and evaluate the random first generation."""
-        search, slots = self._search, self._slots
+        search, slots = self.search, self._slots
         self.population = variation.initialise(
             slots.start, len(slots), search.primitives, search.breeding, search.key
         )
@@ -71,7 +71,7 @@ class Shard:
 
     def advance(self, generation: int, pool: Population, parents: Ints) -> Report:
         """Breed and evaluate a generation. `parents` indexes `pool`, for all slots of the run."""
-        search, slots = self._search, self._slots
+        search, slots = self.search, self._slots
         self.population = variation.breed(
             pool,
             parents[slots.start : slots.stop],
@@ -92,7 +92,7 @@ class Shard:
             self._interpreter(self.population, first, outputs)
             broken = ~np.isfinite(outputs).all(axis=(1, 2))
             outputs[broken] = 0.0
-            scores = self._search.fitness(outputs)
+            scores = self.search.fitness(outputs)
             fitness[first : first + len(outputs)] = np.where(broken, WORST_FITNESS, scores)
         return Report(
             fitness,

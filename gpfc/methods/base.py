@@ -75,7 +75,7 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         return model.features(values)
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
-        """`cf0`, `cf1`, ... and `subtree0`, ... for formulas; an original feature keeps its name."""
+        """Formulas are named `cf0`, `cf1`, ... or `subtree0`, ...; others keep their names."""
         check_is_fitted(self)
         model = self._model
         if input_features is not None and len(input_features) != model.n_features_in:

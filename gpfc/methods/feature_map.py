@@ -26,7 +26,7 @@ class FeatureMap:
         columns = X[:, inputs].T
         scaler = Scaler.fit(scaling, columns)
         outputs = _outputs(trees, inputs, scaler(columns))
-        # A subtree can overflow where its root does not. Such values sort last, and are not counted.
+        # A subtree can overflow where its root does not. Such values are left out.
         finite = np.isfinite(outputs)
         ranked = np.sort(np.where(finite, outputs, np.nan))
         each, count = np.arange(len(trees)), finite.sum(axis=1)

@@ -42,7 +42,7 @@ class GPFC(FeatureConstructor):
         zero_is_positive: bool = False,
         initial_depth: Sequence[int] = (2, 6),
         mutation_depth: int = 5,
-        leaf_rate: float = 0.5,
+        leaf_rate: float = 0.8,
         inner_node_rate: float = 0.9,
         early_stop: bool = True,
         scaling: str = "ternary",

@@ -15,7 +15,7 @@ def require_finite(X: Floats, names: Sequence[str], method: str) -> None:
         return
     gaps = np.isnan(X)
     bad = gaps if gaps.any() else np.isinf(X)
-    row, column = np.unravel_index(bad.argmax(), bad.shape)
+    row, column = divmod(int(bad.argmax()), X.shape[1])
     kind = "missing values (NaN)" if gaps.any() else "infinite values"
     raise GpfcError(
         f"{method} cannot take {kind}, and the data has {bad.sum():,}, the first in row {row} "
@@ -38,7 +38,7 @@ def require_labels(y: Any) -> None:
     missing = np.flatnonzero(pd.isna(np.asarray(y, dtype=object)))
     if y is not None and len(missing):
         raise GpfcError(
-            f"The label of row {missing[0]} (counting from 0) is missing. Drop the rows without one."
+            f"The label of row {missing[0]} (counting from 0) is missing. Drop unlabelled rows."
         )
 
 

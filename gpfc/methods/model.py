@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import gpfc
 from gpfc.compiled import Floats, Ints
 from gpfc.data.scaling import SCALINGS, Scaler
 from gpfc.errors import GpfcError
 from gpfc.gp.formulas import formula, from_prefix, to_prefix
 from gpfc.methods.feature_map import FeatureMap
 from gpfc.methods.feature_sets import features_in, members
+from gpfc.version import __version__
 
 FORMAT = "gpfc-model"
 FORMAT_VERSION = 1
@@ -53,7 +53,7 @@ class Model:
         document = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
-            "gpfc_version": gpfc.__version__,
+            "gpfc_version": __version__,
             "method": self.method,
             "parameters": self.parameters,
             "formulas": self.formulas(),  # for people; `trees` is what is read back

@@ -45,7 +45,7 @@ class MultGPFC(FeatureConstructor):
         inner_repeats: int = 3,
         initial_depth: Sequence[int] = (2, 6),
         mutation_depth: int = 5,
-        leaf_rate: float = 0.5,
+        leaf_rate: float = 0.25,
         inner_node_rate: float = 0.9,
         early_stop: bool = True,
         scaling: str = "ternary",

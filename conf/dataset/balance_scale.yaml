@@ -1,0 +1,2 @@
+name: balance_scale
+scaling: none

@@ -1,0 +1,2 @@
+name: banknote
+scaling: none

@@ -1,0 +1,2 @@
+name: cns
+scaling: ternary

@@ -1,0 +1,2 @@
+name: colon
+scaling: ternary

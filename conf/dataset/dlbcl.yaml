@@ -1,0 +1,2 @@
+name: dlbcl
+scaling: ternary

@@ -1,0 +1,2 @@
+name: iris
+scaling: none

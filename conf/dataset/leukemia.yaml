@@ -1,0 +1,2 @@
+name: leukemia
+scaling: ternary

@@ -1,0 +1,2 @@
+name: liver
+scaling: none

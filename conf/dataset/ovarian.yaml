@@ -1,0 +1,2 @@
+name: ovarian
+scaling: ternary

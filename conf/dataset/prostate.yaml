@@ -1,0 +1,2 @@
+name: prostate
+scaling: ternary

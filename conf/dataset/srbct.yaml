@@ -1,0 +1,2 @@
+name: srbct
+scaling: ternary

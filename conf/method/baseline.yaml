@@ -1,0 +1,3 @@
+# All features, and no search.
+name: baseline
+scaling: ${dataset.scaling}

@@ -1,0 +1,109 @@
+"""From command-line overrides to composed configurations, with Hydra."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from gpfc.errors import GpfcError, unknown
+
+MOST_RUNS = 1_000_000
+_MOST_COMBINATIONS = 2_000
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds conf/ inside the package, and a checkout beside it.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+_GROUPS = {
+    "dataset": "data set",
+    "method": "method",
+    "cluster": "cluster",
+    "experiment": "experiment",
+}
+
+Config = dict[str, Any]
+
+
+def compose_sweep(
+    arguments: Sequence[str], multirun: bool = False, config_dir: Path | None = None
+) -> list[tuple[Config, list[Any]]]:
+    """Each combination of the swept values other than `seed`, with its seeds.
+
+    Composing takes a tenth of a second, which Hydra's own sweepers spend on every seed too.
+    """
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        try:
+            extra = [f"hydra.searchpath=['file://{config_dir.resolve()}']"] if config_dir else []
+            return list(_sweep(arguments, multirun, extra))
+        except OverrideParseException as error:
+            raise GpfcError(
+                f"{error.override!r} is not a setting that Hydra can read. Write key=value, and "
+                "put inner quotes round a value with = ( ) ~ or non-ASCII: \"output='~/a (1)'\"."
+            ) from None
+        except MissingConfigException as error:
+            group, _, name = (error.missing_cfg_file or "").partition("/")
+            raise unknown(_GROUPS.get(group, group), name, error.options or []) from None
+        except (HydraException, OmegaConfBaseException, YAMLError) as error:
+            reason = " ".join(str(error).split("\n    full_key")[0].split())
+            raise GpfcError(f"The configuration cannot be composed: {reason}") from None
+
+
+def _sweep(
+    arguments: Sequence[str], multirun: bool, extra: list[str]
+) -> Iterator[tuple[Config, list[Any]]]:
+    loader: ConfigLoader = GlobalHydra.instance().config_loader()
+    parser = OverridesParser.create(loader)
+    given = {o.key_or_group: o for o in parser.parse_overrides(list(arguments))}
+    experiment = [str(given["experiment"].input_line)] if "experiment" in given else []
+    hydra = compose("config", [*extra, *experiment], return_hydra_config=True).hydra
+    from_file = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items()]
+    overrides = {o.key_or_group: o for o in parser.parse_overrides(from_file)} | given
+
+    swept = [override for override in overrides.values() if override.is_sweep_override()]
+    if swept and not multirun and hydra.mode != RunMode.MULTIRUN:
+        raise GpfcError(f"{swept[0].input_line} has several values. Add -m to sweep over them.")
+    seed = overrides.pop("seed", None)
+    seeds = seed and (_values(seed.sweep_iterator(), seed) if seed in swept else [seed.value()])
+    choices = [_choices(override) for override in overrides.values()]
+    if prod(map(len, choices)) > _MOST_COMBINATIONS:
+        raise GpfcError(
+            f"The sweep has more than {_MOST_COMBINATIONS:,} combinations, not counting seeds. "
+            "Split it over several commands."
+        )
+    for combination in product(*choices):
+        config: Any = OmegaConf.to_container(
+            compose("config", [*extra, *combination]), resolve=True
+        )
+        yield config, seeds or [config["seed"]]
+
+
+def _choices(override: Override) -> list[str]:
+    """An override once for each of its values."""
+    key = override.key_or_group
+    if override.is_hydra_override() or override.is_delete() or override.is_interval_sweep():
+        raise GpfcError(
+            f"{override.input_line} is not supported: gpfc runs every listed value of its own "
+            "keys itself. `output` sets the folder, and `cluster` the CPUs."
+        )
+    # Keys are forced in, and checked once it is known which methods the sweep has.
+    key = override.get_key_element() if key in _GROUPS else f"++{key}"
+    if override.is_sweep_override():
+        return [f"{key}={value}" for value in _values(override.sweep_string_iterator(), override)]
+    return [f"{key}={override.get_value_string()}"]
+
+
+def _values(values: Iterator[Any], override: Override) -> list[Any]:
+    listed = list(islice(values, MOST_RUNS + 1))
+    if not 0 < len(listed) <= MOST_RUNS:
+        raise GpfcError(f"{override.input_line} must give from 1 to {MOST_RUNS:,} values.")
+    return listed

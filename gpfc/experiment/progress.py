@@ -1,0 +1,115 @@
+"""One progress display for a whole sweep: live on a terminal, plain lines elsewhere."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+
+from gpfc.experiment.run import Run, Status
+from gpfc.experiment.setup import Dataset
+from gpfc.results.schema import RunKey
+
+_SECONDS_BETWEEN_LINES = 10
+Running = Sequence[tuple[Run, Status | None]]
+
+
+class Pace:
+    """Estimates the time left from the speed so far, for each kind of run apart."""
+
+    def __init__(self, runs: Sequence[Run], datasets: Mapping[str, Dataset]) -> None:
+        self._work: dict[RunKey, float] = {}
+        self._left: dict[object, float] = defaultdict(float)
+        self._done: dict[object, float] = defaultdict(float)
+        self._seconds: dict[object, float] = defaultdict(float)
+        self._began: dict[RunKey, float] = {}
+        for run in runs:
+            samples, features = datasets[run.setup.dataset].X.shape
+            parameters = run.setup.parameters
+            size = parameters.get("population_size") or features
+            self._work[run.key] = (
+                samples * size * (parameters["generations"] if run.searches else 1)
+            )
+            self._left[_kind(run)] += self._work[run.key]
+
+    def finish(self, run: Run, now: float) -> None:
+        self._left[_kind(run)] -= self._work[run.key]
+        self._done[_kind(run)] += self._work[run.key]
+        self._seconds[_kind(run)] += now - self._began.pop(run.key, now)
+
+    def seconds_left(self, running: Running, now: float) -> float | None:
+        left, done, seconds = self._left.copy(), self._done.copy(), self._seconds.copy()
+        for run, status in running:
+            seconds[_kind(run)] += now - self._began.setdefault(run.key, now)
+            work = self._work[run.key] * status.generation / status.generations if status else 0
+            left[_kind(run)] -= work
+            done[_kind(run)] += work
+        if not running or not any(done.values()):
+            return None
+        overall = sum(seconds.values()) / sum(done.values())
+        rates = {kind: seconds[kind] / done[kind] if done[kind] else overall for kind in left}
+        return sum(left[kind] * rates[kind] for kind in left) / len(running)
+
+
+def _kind(run: Run) -> object:
+    return run.key.config, run.searches
+
+
+class Display:
+    def __init__(self, console: Console, n_stored: int, n_runs: int, pace: Pace) -> None:
+        self._console, self._pace = console, pace
+        self._n_done, self._n_runs = n_stored, n_runs
+        self._last_line = -float("inf")
+        self._bar = Progress(
+            SpinnerColumn(),
+            BarColumn(bar_width=16),
+            TextColumn("{task.description}", markup=False),
+            console=console,
+            transient=True,
+            refresh_per_second=4,
+        )
+        self._task = self._bar.add_task("", total=n_runs, completed=n_stored)
+
+    def __enter__(self) -> Self:
+        if self._console.is_interactive:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        if self._console.is_interactive:
+            self._bar.stop()
+
+    def stage(self, text: str) -> None:
+        self._show(text, self._n_done, always=True)
+
+    def finish(self, run: Run) -> None:
+        self._n_done += 1
+        self._pace.finish(run, time.monotonic())
+
+    def watch(self, running: Running) -> None:
+        seconds = self._pace.seconds_left(running, time.monotonic())
+        if seconds is None:
+            return
+        statuses = [status for _, status in running if status]
+        parts = [
+            f"{self._n_done}/{self._n_runs} runs",
+            f"about {timedelta(seconds=round(seconds))} left",
+        ]
+        if statuses:
+            oldest = running[0][0].key
+            generation = f"generation {statuses[0].generation}/{statuses[0].generations}"
+            parts.insert(1, f"{oldest.dataset} {generation}")
+        partial = sum(status.generation / status.generations for status in statuses)
+        self._show(", ".join(parts), self._n_done + partial)
+
+    def _show(self, text: str, completed: float, always: bool = False) -> None:
+        if self._console.is_interactive:
+            self._bar.update(self._task, description=text, completed=completed)
+        elif always:
+            self._console.print(text)
+        elif time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            self._console.print(text)

@@ -1,0 +1,42 @@
+"""Scoring one feature set with one classifier on one fold."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from gpfc.compiled import Floats, Ints
+from gpfc.data.folds import Fold
+from gpfc.fitness.balanced_accuracy import balanced_accuracy
+from gpfc.learners import LEARNERS
+
+
+def score(
+    classifier: str, features: Floats, labels: Ints, n_classes: int, fold: Fold
+) -> tuple[dict[str, Any], Ints]:
+    """The measures of a row of `scores.parquet`, and the predictions for the test rows."""
+    n_features = features.shape[1]
+    if n_features == 0:  # a formula of constants selects nothing, and the learner sees no signal
+        features = np.zeros((len(features), 1))
+    result = LEARNERS[classifier](features[fold.train], labels[fold.train], n_classes, features)
+    right, actual = result.labels == labels, labels[fold.test]
+    hits = np.bincount(actual[right[fold.test]], minlength=n_classes)
+    measures = {
+        "n_features": n_features,
+        "accuracy": float(right[fold.test].mean()),
+        "balanced_accuracy": float(
+            balanced_accuracy(hits, np.bincount(actual, minlength=n_classes))
+        ),
+        "train_accuracy": float(right[fold.train].mean()),
+        "auc": _auc(actual, result.scores[fold.test]),
+        "model_size": result.model_size,
+    }
+    return measures, result.labels[fold.test]
+
+
+def _auc(actual: Ints, scores: Floats) -> float | None:
+    """The mean over the classes present of each one's area against the rest."""
+    present = np.unique(actual)
+    if len(present) < 2:
+        return None
+    return float(np.mean([roc_auc_score(actual == label, scores[:, label]) for label in present]))

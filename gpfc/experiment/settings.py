@@ -1,0 +1,133 @@
+"""Checking composed configurations, and turning them into typed settings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.utils import get_class
+from joblib import cpu_count
+
+from gpfc.data.scaling import SCALINGS
+from gpfc.errors import GpfcError, unknown
+from gpfc.experiment.composing import Config
+from gpfc.experiment.setup import Setup
+from gpfc.learners import LEARNERS
+from gpfc.methods.base import FeatureConstructor
+from gpfc.methods.parameters import FLAG, SEED, list_of, one_of, optional, whole
+
+_SECTIONS = {
+    "dataset": ("name", "scaling"),
+    "cv": ("folds", "seed", "only"),
+    "cluster": ("cpus", "shards"),
+}
+_KEYS = ("dataset", "method", "seed", "cv", "classifiers", "permute_labels", "cluster", "output")
+_MOST_SHARDS_PER_CPU = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    """The runs that one composed configuration asks for."""
+
+    setup: Setup
+    seeds: Sequence[int]
+    folds: Sequence[int]
+    classifiers: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    jobs: Sequence[Job]
+    output: Path
+    cpus: int
+    shards: int | None  # None lets the number of runs decide
+
+
+def checked_sweep(composed: Sequence[tuple[Config, list[Any]]]) -> Sweep:
+    configs = [config for config, _ in composed]
+    for config in configs:
+        _check_keys(config)
+    # A parameter applies to the methods that have it.
+    known = {name: None for config in configs for name in _method_defaults(config["method"])}
+    for config in configs:
+        if "random_state" in config["method"]:
+            raise GpfcError("method.random_state is made from the seed and the fold. Set `seed`.")
+        _require_known(config["method"].keys() - {"name", "_target_"}, known, "method.")
+    for key in ("output", "cluster"):
+        if any(config[key] != configs[0][key] for config in configs):
+            raise GpfcError(f"All runs of a command share `{key}`. Give it one value.")
+
+    output, cluster = configs[0]["output"], configs[0]["cluster"]
+    if not isinstance(output, str | int) or output == "":
+        raise GpfcError(f"output must be the path of a folder, not {output!r}.")
+    cpus = optional(whole(1, 4 * cpu_count()), "null").check("cluster.cpus", cluster["cpus"])
+    cpus = cpus or cpu_count()
+    shards = optional(whole(1, _MOST_SHARDS_PER_CPU * cpus), "auto").check(
+        "cluster.shards", None if cluster["shards"] == "auto" else cluster["shards"]
+    )
+    jobs = [_job(config, seeds) for config, seeds in composed]
+    return Sweep(jobs, Path(str(output)).expanduser(), cpus, shards)
+
+
+def _check_keys(config: Config) -> None:
+    _require_known(config, _KEYS)
+    for section in ("method", *_SECTIONS):
+        if not isinstance(config[section], dict):
+            raise GpfcError(f"`{section}` is a section. Set its keys, as {section}.<key>=<value>.")
+    for section, keys in _SECTIONS.items():
+        _require_known(config[section], keys, f"{section}.")
+
+
+def _require_known(keys: Iterable[str], known: Iterable[str], prefix: str = "") -> None:
+    if strangers := sorted(set(keys) - set(known)):
+        raise unknown("key", prefix + strangers[0], [prefix + key for key in known])
+
+
+def _estimator(method: Mapping[str, Any]) -> type[FeatureConstructor] | None:
+    return get_class(method["_target_"]) if "_target_" in method else None
+
+
+def _method_defaults(method: Mapping[str, Any]) -> dict[str, Any]:
+    estimator = _estimator(method)
+    defaults = estimator().get_params() if estimator else {"scaling": None}
+    return {name: value for name, value in defaults.items() if name != "random_state"}
+
+
+def _parameters(method: Mapping[str, Any]) -> dict[str, Any]:
+    given = {name: method.get(name, value) for name, value in _method_defaults(method).items()}
+    estimator = _estimator(method)
+    try:
+        if estimator is None:
+            return {"scaling": one_of(SCALINGS).check("scaling", given["scaling"])}
+        checked = estimator(**given)._checked_parameters()
+    except GpfcError as error:
+        raise GpfcError(f"For {method['name']}, method.{error}") from None
+    return {name: checked[name] for name in given}
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _job(config: Config, seeds: list[Any]) -> Job:
+    cv = config["cv"]
+    setup = Setup(
+        dataset=str(config["dataset"]["name"]),
+        method=str(config["method"]["name"]),
+        estimator=_estimator(config["method"]),
+        parameters=_parameters(config["method"]),
+        n_folds=whole(2, 100_000).check("cv.folds", cv["folds"]),
+        cv_seed=SEED.check("cv.seed", cv["seed"]),
+        permuted=FLAG.check("permute_labels", config["permute_labels"]),
+    )
+    folds = list(range(setup.n_folds)) if cv["only"] in ("all", None) else _as_list(cv["only"])
+    if any(isinstance(seed, str) for seed in seeds):
+        raise GpfcError(
+            f"seed must be a whole number, not {seeds[-1]!r}. For many: -m 'seed=range(30)'."
+        )
+    return Job(
+        setup,
+        [SEED.check("seed", seed) for seed in seeds],
+        list_of(whole(0, setup.n_folds - 1)).check("cv.only", folds),
+        list_of(one_of(LEARNERS)).check("classifiers", _as_list(config["classifiers"])),
+    )

@@ -1,0 +1,83 @@
+"""What the runs of one configuration share, and the hash that stands for it."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from gpfc.compiled import Ints
+from gpfc.methods.base import FeatureConstructor
+from gpfc.results.schema import CONFIG_LENGTH
+from gpfc.version import __version__
+
+# Raise this with any change to the results of given settings, a changed default included.
+REVISION = 1
+_NO_EFFECT = ("n_jobs", "verbose")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    X: pd.DataFrame
+    classes: list[str]
+    labels: Ints
+
+    @cached_property
+    def digest(self) -> str:
+        content = hashlib.sha256(self.X.to_numpy("<f8").tobytes())
+        content.update(
+            json.dumps([list(self.X.columns), self.classes, self.labels.tolist()]).encode()
+        )
+        return content.hexdigest()
+
+
+@dataclass(frozen=True)
+class Setup:
+    dataset: str
+    method: str
+    estimator: type[FeatureConstructor] | None  # None for the baseline
+    parameters: Mapping[str, Any]
+    n_folds: int
+    cv_seed: int
+    permuted: bool
+
+    def identity(self, data: Dataset) -> dict[str, Any]:
+        """What fixes a run's result, apart from the key columns.
+
+        Only departures from the defaults count, so that a new parameter leaves old hashes valid.
+        """
+        defaults = self.estimator()._checked_parameters() if self.estimator else {}
+        return {
+            "revision": REVISION,
+            "data_sha256": data.digest,
+            "estimator": self.estimator.__name__ if self.estimator else None,
+            "cv_folds": self.n_folds,
+            "changed_parameters": {
+                name: value
+                for name, value in self.parameters.items()
+                if value != defaults.get(name) and name not in _NO_EFFECT
+            },
+        }
+
+    def config(self, data: Dataset) -> str:
+        text = json.dumps(self.identity(data), sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:CONFIG_LENGTH]
+
+    def description(self, data: Dataset) -> dict[str, Any]:
+        libraries = {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
+        return {
+            "dataset": self.dataset,
+            "method": self.method,
+            **self.identity(data),
+            "parameters": self.parameters,
+            "versions": {
+                "gpfc": __version__,
+                "python": platform.python_version(),
+                **libraries,
+            },
+        }

@@ -1,0 +1,92 @@
+"""Run a sweep of data sets, methods and seeds, and store it as Parquet tables.
+
+examples:
+  python -m gpfc.launch
+  python -m gpfc.launch -m dataset=colon,prostate 'seed=range(30)'
+  python -m gpfc.launch -m method=baseline,gpfc method.generations=20 'classifiers=[knn,svm]'
+
+keys (default first):
+  dataset         srbct colon dlbcl leukemia cns prostate ovarian
+                  balance_scale banknote breast_cancer iris liver
+  method          multgpfc gpfc baseline
+  method.NAME     any parameter of the estimator; --cfg job lists them
+  seed            0
+  cv.folds        10
+  cv.seed         0, which gives the MultGPFC paper's folds
+  cv.only         all, or a list such as [0,1]
+  classifiers     [knn,nb,c45]; also svm
+  permute_labels  false; true is a chance-level control
+  cluster.cpus    all of them
+  cluster.shards  auto, or the number of actors that share each run
+  output          results; running a command again does only what is missing there
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from gpfc.errors import GpfcError
+
+
+def _parser() -> argparse.ArgumentParser:
+    description, _, epilog = __doc__.partition("\n\n")
+    parser = argparse.ArgumentParser(
+        prog="python -m gpfc.launch",
+        description=description,
+        epilog=epilog,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+    parser.add_argument("-m", "--multirun", action="store_true", help="sweep over listed values")
+    parser.add_argument("-c", "--cfg", choices=["job"], help="print the settings, and run nothing")
+    parser.add_argument(
+        "--config-dir", type=Path, metavar="DIR", help="also look here for experiment/NAME.yaml"
+    )
+    return parser
+
+
+def _launch(options: argparse.Namespace) -> None:
+    # These take seconds to import, which --help should not wait for.
+    import yaml
+    from rich.console import Console
+
+    from gpfc.experiment.composing import compose_sweep
+    from gpfc.experiment.plan import make_plan
+    from gpfc.experiment.settings import checked_sweep
+    from gpfc.experiment.sweep import run_sweep
+    from gpfc.report.summary import print_summary
+    from gpfc.results.reading import read_results
+
+    composed = compose_sweep(options.overrides, options.multirun, options.config_dir)
+    sweep = checked_sweep(composed)
+    if options.cfg:
+        for (config, seeds), job in zip(composed, sweep.jobs, strict=True):
+            method = {"name": job.setup.method, **job.setup.parameters}
+            shown = config | {"method": method, "seed": seeds if len(seeds) > 1 else seeds[0]}
+            print(yaml.safe_dump(shown, sort_keys=False, explicit_start=len(composed) > 1), end="")
+        return
+    plan = make_plan(sweep)
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    run_sweep(sweep, plan, console)
+    runs = [(run.key, run.classifiers) for run in plan.runs]
+    print_summary(console, read_results(sweep.output), runs)
+    console.print(f"\nThe tables are in {sweep.output.resolve()}")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
+    try:
+        _launch(_parser().parse_intermixed_args(arguments))
+    except (GpfcError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted. Finished runs are stored; the same command goes on.", file=sys.stderr)
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,97 @@
+"""The tables and formulas that end a sweep."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from gpfc.results.reading import Results
+from gpfc.results.schema import KEY, RunKey
+
+_GROUP = [column for column in KEY if column not in ("seed", "fold")]
+_MEASURES = {"accuracy": "accuracy", "balanced_accuracy": "balanced"}
+
+
+def print_summary(
+    console: Console, results: Results, runs: Sequence[tuple[RunKey, Sequence[str]]]
+) -> None:
+    """Summarise the given runs, each with the classifiers beside it, and nothing else stored."""
+    wanted = pd.DataFrame(
+        [(*key, name) for key, names in runs for name in names], columns=[*KEY, "classifier"]
+    )
+    for _, group in wanted.groupby(_GROUP, sort=False):
+        scores = group.merge(results.scores)
+        samples = group.merge(results.predictions).drop_duplicates(["seed", "row"])
+        console.print()
+        console.print(Text(_title(group, results.configs), style="bold"))
+        console.print(
+            f"Test %, mean ± deviation over {_counted(group.seed.nunique(), 'seed')} of the mean "
+            f"over {_counted(group.fold.nunique(), 'fold')}. "
+            f"Majority class: {100 * samples.actual.value_counts(normalize=True).max():.1f}"
+        )
+        console.print(_table(scores), soft_wrap=False)
+        individuals = group[KEY].drop_duplicates().merge(results.individuals)
+        if len(individuals):
+            _print_best(console, individuals, results.configs)
+
+
+def over_seeds(scores: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """The mean and sample deviation over seeds of each seed's mean over folds."""
+    per_seed = scores.groupby(["feature_set", "classifier", "seed"])[measure].mean()
+    return per_seed.groupby(["feature_set", "classifier"]).agg(["mean", "std"])
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def _title(group: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]) -> str:
+    first = group.iloc[0]
+    config = configs[first.config]
+    settings = [f"{name}={value}" for name, value in config["changed_parameters"].items()]
+    if config["cv_folds"] != group.fold.nunique():
+        settings.append(f"cv.folds={config['cv_folds']}")
+    if first.cv_seed:
+        settings.append(f"cv.seed={first.cv_seed}")
+    if first.permuted:
+        settings.append("labels permuted")
+    return ", ".join([f"{first.method} on {first.dataset}", *settings])
+
+
+def _table(scores: pd.DataFrame) -> Table:
+    classifiers = list(scores.classifier.unique())
+    sizes = scores.groupby("feature_set").n_features.mean().sort_values(kind="stable")
+    table = Table("", "feature set", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in ("size", *classifiers):
+        table.add_column(heading, justify="right")
+    for column in table.columns:
+        column.overflow = "fold"
+    for measure, label in _MEASURES.items():
+        cells = 100 * over_seeds(scores, measure)
+        for place, (feature_set, size) in enumerate(sizes.items()):
+            row = [_cell(*cells.loc[feature_set, name]) for name in classifiers]
+            table.add_row("" if place else label, feature_set, f"{size:.0f}", *row)
+    return table
+
+
+def _cell(mean: float, deviation: float) -> str:
+    return f"{mean:.2f}" if pd.isna(deviation) else f"{mean:.2f} ± {deviation:.2f}"
+
+
+def _print_best(
+    console: Console, individuals: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]
+) -> None:
+    """The best by training fitness, and the one with the fewest features among equals."""
+    ranked = individuals.assign(n_selected=individuals.selected.map(len))
+    best = ranked.sort_values(["fitness", "n_selected"], ascending=[False, True]).iloc[0]
+    console.print(
+        f"Best training fitness: {best.fitness:.4f} (seed {best.seed}, fold {best.fold}), from "
+        f"{_counted(best.n_selected, 'feature')} with "
+        f"scaling={configs[best.config]['parameters']['scaling']}"
+    )
+    for number, formula in enumerate(best.formulas):
+        console.print(f"  cf{number} = {formula}")

@@ -1,0 +1,92 @@
+"""Reading a results folder, also while a sweep writes to it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gpfc.errors import GpfcError
+from gpfc.results import schema
+from gpfc.results.schema import ROW_IDENTITY, SCHEMAS
+
+
+@dataclass(frozen=True)
+class Results:
+    """The four tables, and the settings behind each value of their `config` column."""
+
+    scores: pd.DataFrame
+    individuals: pd.DataFrame
+    history: pd.DataFrame
+    predictions: pd.DataFrame
+    configs: dict[str, dict[str, Any]]
+
+
+def read_results(folder: str | os.PathLike[str] = "results") -> Results:
+    """Return every finished run in a results folder, even if its sweep is still running."""
+    folder = Path(folder)
+    configs = {}
+    for file in sorted((folder / schema.CONFIGS).glob("?" * schema.CONFIG_LENGTH + ".json")):
+        with _naming_damage(file):
+            configs[file.stem] = json.loads(file.read_bytes())
+    tables = read_tables(folder)
+    if not configs and not len(tables["scores"]):
+        raise GpfcError(f"{folder} holds no gpfc results. Give the `output` folder of a sweep.")
+    return Results(**{name: table.to_pandas() for name, table in tables.items()}, configs=configs)
+
+
+def pending_files(folder: Path) -> list[Path]:
+    return sorted((folder / schema.PENDING).glob(f"*{schema.RUN_SUFFIX}"))
+
+
+def read_tables(folder: Path) -> dict[str, pa.Table]:
+    """The tables with the pending runs added, each row once."""
+    # Pending runs are read first: the writer deletes one only after it is in the tables.
+    pending: dict[str, list[pa.Table]] = {name: [] for name in SCHEMAS}
+    for file in pending_files(folder):
+        with _naming_damage(file), suppress(FileNotFoundError):
+            run = json.loads(file.read_bytes())
+            schema.require_known_version(run["format_version"], file)
+            for name, rows in run["rows"].items():
+                keyed = [run["key"] | row for row in rows]
+                pending[name].append(pa.Table.from_pylist(keyed, SCHEMAS[name]))
+    return {name: _merged(name, _read_table(folder, name), pending[name]) for name in SCHEMAS}
+
+
+def _read_table(folder: Path, name: str) -> pa.Table:
+    file = schema.table_path(folder, name)
+    if not file.exists():
+        return SCHEMAS[name].empty_table()
+    with _naming_damage(file), pq.ParquetFile(file) as parquet:
+        version = (parquet.schema_arrow.metadata or {}).get(schema.VERSION_KEY)
+        if version is None:
+            raise GpfcError(f"{file} was not written by gpfc. Move it, or use another folder.")
+        schema.require_known_version(int(version), file)
+        return parquet.read().cast(SCHEMAS[name])
+
+
+def _merged(name: str, table: pa.Table, additions: list[pa.Table]) -> pa.Table:
+    if not additions:
+        return table
+    table = pa.concat_tables([table, *additions]).combine_chunks()
+    repeated = table.select(ROW_IDENTITY[name]).to_pandas().duplicated().to_numpy()
+    return table.filter(pa.array(~repeated)).sort_by([(c, "ascending") for c in ROW_IDENTITY[name]])
+
+
+@contextmanager
+def _naming_damage(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except GpfcError:
+        raise
+    except (ValueError, KeyError, TypeError, OSError) as error:
+        raise GpfcError(
+            f"{file} cannot be read ({str(error).strip()}). Restore it, or move it away and run "
+            "the sweep again to make what it held."
+        ) from None

@@ -1,0 +1,112 @@
+"""The one writer of a results folder."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+
+from gpfc.errors import GpfcError
+from gpfc.files import replacing
+from gpfc.results import schema
+from gpfc.results.reading import pending_files, read_tables
+from gpfc.results.schema import KEY, Rows, RunKey
+
+
+class Writer:
+    """Stores each run at once in a small file, and merges those into the tables at the end."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        tables = read_tables(folder)
+        # What only one table of a pair holds is not stored, so a lost table is made again.
+        searched = _distinct(tables["history"], KEY)
+        models = tables["individuals"]["model"].to_pylist()
+        self.models: dict[RunKey, str] = {
+            RunKey(*key): model
+            for key, model in zip(_rows(tables["individuals"], KEY), models, strict=True)
+            if key in searched
+        }
+        self.scored: dict[RunKey, set[str]] = defaultdict(set)
+        columns = [*KEY, "classifier"]
+        both = _distinct(tables["scores"], columns) & _distinct(tables["predictions"], columns)
+        for *key, classifier in both:
+            self.scored[RunKey(*key)].add(classifier)
+
+    def add_config(self, config: str, description: dict[str, Any]) -> None:
+        file = self._folder / schema.CONFIGS / f"{config}.json"
+        if not file.exists():
+            _write_json(file, description, indent=2)
+
+    def set_plan(self, runs: Sequence[tuple[RunKey, Sequence[str]]]) -> None:
+        """Record the runs that the sweep wants, with the classifiers of each."""
+        plan = {"columns": [*KEY, "classifiers"], "runs": [[*key, names] for key, names in runs]}
+        _write_json(self._plan_file, plan)
+
+    def clear_plan(self) -> None:
+        self._plan_file.unlink(missing_ok=True)
+
+    def add_run(self, key: RunKey, rows: Rows) -> None:
+        classifiers = sorted({row["classifier"] for row in rows["scores"]})
+        name = hashlib.sha256(repr((key, classifiers, sorted(rows))).encode()).hexdigest()[:24]
+        file = self._folder / schema.PENDING / f"{name}{schema.RUN_SUFFIX}"
+        _write_json(file, {"key": key._asdict(), "rows": rows})
+
+    def merge(self) -> None:
+        """A crash at any point here leaves each run pending, or in all four tables."""
+        pending = pending_files(self._folder)
+        if pending or not all(schema.table_path(self._folder, t).exists() for t in schema.SCHEMAS):
+            for name, table in read_tables(self._folder).items():
+                with replacing(schema.table_path(self._folder, name)) as stream:
+                    pq.write_table(table, stream, compression="zstd")
+        for file in pending:
+            file.unlink()
+        with suppress(OSError):
+            (self._folder / schema.PENDING).rmdir()
+
+    @property
+    def _plan_file(self) -> Path:
+        return self._folder / schema.PENDING / "plan.json"
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Writer]:
+    """Lock the folder, and leave its four tables up to date however the block ends."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".gpfc.lock").acquire(blocking=False)
+    except Timeout:
+        raise GpfcError(
+            f"Another gpfc command is writing to {folder}. Wait for it, or set another output."
+        ) from None
+    except OSError as error:
+        raise GpfcError(
+            f"The output folder {folder} cannot be used ({error.strerror}). Set another output."
+        ) from None
+    with lock:
+        writer = Writer(folder)
+        try:
+            yield writer
+        finally:
+            writer.merge()
+
+
+def _write_json(file: Path, document: dict[str, Any], indent: int | None = None) -> None:
+    file.parent.mkdir(exist_ok=True)
+    with replacing(file) as stream:
+        versioned = {"format_version": schema.FORMAT_VERSION, **document}
+        stream.write(json.dumps(versioned, indent=indent).encode())
+
+
+def _rows(table: pa.Table, columns: list[str]) -> Iterator[tuple[Any, ...]]:
+    return zip(*(table[column].to_pylist() for column in columns), strict=True)
+
+
+def _distinct(table: pa.Table, columns: list[str]) -> set[tuple[Any, ...]]:
+    return set(_rows(table.group_by(columns).aggregate([]), columns))

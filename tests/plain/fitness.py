@@ -1,0 +1,43 @@
+"""The equations of the MultGPFC paper. Tables hold one sample per row."""
+
+from math import exp
+
+import numpy as np
+
+from plain import c45
+
+
+def balanced_accuracy(actual, predicted):
+    return np.mean([np.mean(np.asarray(predicted)[actual == c] == c) for c in set(actual)])
+
+
+def tree_accuracy(X, y, held_out):
+    n_classes = y.max() + 1
+    return np.mean(
+        [
+            balanced_accuracy(
+                y[test], c45.predict(c45.fit(X[~test], y[~test], n_classes), X[test], n_classes)
+            )
+            for test in held_out
+        ]
+    )
+
+
+def czekanowski(a, b):
+    total = sum(a) + sum(b)
+    return 1 - 2 * sum(map(min, a, b)) / total if total else 0
+
+
+def distance(X, y):
+    span = np.ptp(X, axis=0)
+    V = ((X - X.min(axis=0)) / np.where(span > 0, span, 1)).tolist()
+    S, y = range(len(V)), y.tolist()
+    between = [min(czekanowski(V[i], V[j]) for j in S if y[j] != y[i]) for i in S]
+    within = [
+        max((czekanowski(V[i], V[j]) for j in S if j != i and y[j] == y[i]), default=0) for i in S
+    ]
+    return 1 / (1 + exp(-5 * (np.mean(between) - np.mean(within))))
+
+
+def multgpfc(X, y, held_out, alpha=0.8):
+    return alpha * tree_accuracy(X, y, held_out) + (1 - alpha) * distance(X, y)

@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+from plain import breeding as plain
+from plain import formulas as plain_formulas
+
+from gpfc.gp import nodes, population
+from gpfc.gp.formulas import formula, from_prefix, to_prefix
+from gpfc.gp.hosts import LocalHosts
+from gpfc.gp.interpreter import Interpreter, evaluate
+from gpfc.gp.loop import evolve
+from gpfc.gp.selection import NO_DONOR, select_parents
+from gpfc.gp.shard import Search, Shard
+from gpfc.gp.variation import Breeding, Primitives, breed, initialise
+
+PRIMITIVES = Primitives(
+    np.array(list(nodes.SYMBOLS), np.int32), 10, 0.2, nodes.constant_node(-1), 2_000_000
+)
+BREEDING = Breeding(3, 2, 6, 5, 7, 0.4, 0.9, 0.6, 0.3)
+KEY = 2**62 + 5
+
+
+def as_lists(individuals):
+    slots = range(population.size(individuals))
+    return [[tree.tolist() for tree in population.trees_of(individuals, slot)] for slot in slots]
+
+
+def flattened(individuals):
+    return [list(map(plain.flat, trees)) for trees in individuals]
+
+
+def test_initialisation_selection_and_breeding_equal_their_plain_versions():
+    size, random = 150, np.random.default_rng(0)
+    compiled = initialise(0, size, PRIMITIVES, BREEDING, KEY)
+    nested = [plain.first_individual(slot, PRIMITIVES, BREEDING, KEY) for slot in range(size)]
+    assert as_lists(compiled) == flattened(nested)
+    assert {plain.depth(tree) for trees in nested for tree in trees} == {1, 2, 3, 4, 5, 6}
+    for generation in range(1, 8):
+        fitness = random.integers(5, size=size) / 4
+        parents = select_parents(fitness, 3, 0, KEY, generation)
+        pairs = [plain.tournaments(fitness, 3, KEY, generation, slot) for slot in range(size)]
+        assert parents.tolist() == pairs
+        compiled = breed(compiled, parents, 0, PRIMITIVES, BREEDING, KEY, generation)
+        nested = [
+            plain.child(nested[a], nested[b], slot, PRIMITIVES, BREEDING, KEY, generation)
+            for slot, (a, b) in enumerate(pairs)
+        ]
+        assert as_lists(compiled) == flattened(nested)
+    assert max(plain.depth(tree) for trees in nested for tree in trees) == BREEDING.max_depth
+
+
+def test_elites_are_the_first_of_the_fittest_and_are_copied():
+    parents = select_parents(np.array([0.1, 0.7, 0.9, 0.7, -np.inf]), 7, 2, KEY, 1)
+    assert parents[:2].tolist() == [[2, NO_DONOR], [1, NO_DONOR]]
+    pool = initialise(0, 5, PRIMITIVES, BREEDING, KEY)
+    children = breed(pool, parents, 0, PRIMITIVES, BREEDING, KEY, 1)
+    assert as_lists(children)[:2] == [as_lists(pool)[2], as_lists(pool)[1]]
+
+
+@pytest.mark.parametrize("n_samples", [1, 5, 67])
+def test_the_interpreter_equals_the_printed_formulas(genes, n_samples):
+    names = genes[0].columns
+    values = np.random.default_rng(1).choice([-2.5, -1, 0, 0.1, 1, 1e200], (n_samples, len(names)))
+    table = pd.DataFrame(values, columns=names)
+    individuals = initialise(0, 100, PRIMITIVES, BREEDING, KEY)
+    outputs = np.empty((100, BREEDING.n_trees, n_samples))
+    Interpreter(values.T, BREEDING.max_initial_depth)(individuals, 0, outputs)
+    for slot, actual in enumerate(outputs):
+        for tree, output in zip(population.trees_of(individuals, slot), actual, strict=True):
+            text = formula(tree, dict(enumerate(names)))
+            np.testing.assert_array_equal(output, plain_formulas.evaluate(text, table), text)
+            assert from_prefix(to_prefix(tree), len(names)).tolist() == tree.tolist()
+
+
+def test_the_deepest_tree_fits_the_interpreter():
+    levels = nodes.DEPTH_LIMIT - 1
+    tree = from_prefix("if " * levels + "x0" + " x1 x0" * levels, 2)
+    assert evaluate([tree], np.array([[1.0, -1.0], [7.0, 7.0]])).tolist() == [[7.0, -1.0]]
+    with pytest.raises(ValueError, match="deeper"):
+        from_prefix("sqrt " * nodes.DEPTH_LIMIT + "x0", 1)
+
+
+def test_fingerprints_tell_exactly_the_distinct_individuals_apart():
+    small = BREEDING._replace(n_trees=2, min_initial_depth=1, max_initial_depth=2)
+    individuals = initialise(0, 3000, PRIMITIVES._replace(constant_rate=0.0), small, KEY)
+    texts, hashes = list(map(str, as_lists(individuals))), population.fingerprints(individuals)
+    assert len(set(texts)) == len(set(hashes)) == len(set(zip(texts, hashes, strict=True))) < 3000
+
+
+class Largest:
+    perfect = np.inf
+
+    def __call__(self, outputs):
+        return outputs.max(axis=(1, 2))
+
+
+def search_for_large_outputs(columns):
+    return Search(columns, Largest(), PRIMITIVES, BREEDING, 50, 6, 7, 1, True, KEY)
+
+
+def test_exactly_the_individuals_that_overflow_get_the_worst_fitness():
+    columns = np.full((10, 3), 1e200)
+    shard = Shard(search_for_large_outputs(columns), range(50))
+    worst = shard.start().fitness == -np.inf
+    outputs = [evaluate(population.trees_of(shard.population, s), columns) for s in range(50)]
+    assert worst.tolist() == [not np.isfinite(output).all() for output in outputs]
+    assert 0 < worst.sum() < 50
+
+
+@pytest.mark.parametrize("n_shards", [2, 3, 7, 60])
+def test_the_number_of_shards_changes_nothing(n_shards):
+    search = search_for_large_outputs(np.random.default_rng(0).normal(size=(10, 9)))
+    one, many = (
+        [g._replace(best_trees=list(map(to_prefix, g.best_trees))) for g in evolve(search, hosts)]
+        for hosts in (LocalHosts(), LocalHosts(n_shards))
+    )
+    assert one == many
+    assert one[-1].best_fitness > one[0].best_fitness

@@ -1,0 +1,106 @@
+"""Each compiled fitness equals the paper's equations, on seeded random individuals."""
+
+import math
+
+import numpy as np
+import pytest
+from plain import fitness as plain
+
+from gpfc.data.folds import repeated_test_rows
+from gpfc.fitness import tree_accuracy
+from gpfc.fitness.distance import Distance, logistic
+from gpfc.fitness.sign_accuracy import SignAccuracy
+from gpfc.fitness.tree_accuracy import TreeAccuracy
+from gpfc.fitness.weighted_sum import WeightedSum
+from gpfc.gp import nodes
+from gpfc.gp.interpreter import Interpreter
+from gpfc.gp.variation import Breeding, Primitives, initialise
+
+# samples, classes, trees, kind of feature, individuals
+CASES = [
+    (2, 2, 1, "ternary", 5),
+    (7, 3, 3, "ternary", 30),
+    (56, 2, 4, "ternary", 60),
+    (56, 2, 4, "continuous", 15),
+    (56, 2, 4, "nearly tied", 15),
+    (64, 2, 3, "ternary", 10),
+    (65, 4, 8, "ternary", 10),
+    (128, 2, 4, "continuous", 3),
+    (140, 12, 24, "ternary", 2),
+    (300, 2, 4, "ternary", 4),
+    (300, 3, 2, "continuous", 1),
+    (tree_accuracy.MOST_MASKED_SAMPLES + 6, 2, 2, "ternary", 1),
+]
+
+
+def random_individuals(n_samples, n_classes, n_trees, kind, count):
+    """Outputs of random trees over a constant, a repeated and some informative features."""
+    random = np.random.default_rng([n_samples, n_classes, len(kind)])
+    labels = np.concatenate([np.arange(n_classes), random.integers(n_classes, size=n_samples)])
+    labels = labels[:n_samples]
+    if n_classes > 2:
+        labels[n_classes:][labels[n_classes:] == 1] = 0  # class 1 is a lone sample
+    labels = random.permutation(labels)
+    columns = random.normal(size=(8, n_samples)) + random.normal(size=(8, n_classes))[:, labels]
+    if kind != "continuous":
+        columns = (columns > 0.5) * 1.0 - (columns < -0.5)
+    if kind == "nearly tied":
+        columns += random.choice([0, 3e-6, 2.1e-5], size=columns.shape)
+    columns[0], columns[1] = 1.0, columns[2]
+    functions = np.array([nodes.ADD, nodes.SUBTRACT, nodes.MULTIPLY, nodes.MAX, nodes.IF], np.int32)
+    breeding = Breeding(n_trees, 1, 4, 4, 8, 0.5, 0.9, 0.8, 0.2)
+    population = initialise(0, count, Primitives(functions, 8, 0.0, 0, 0), breeding, n_samples)
+    outputs = np.empty((count + 1, n_trees, n_samples))
+    Interpreter(columns, 8)(population, 0, outputs[:count])
+    outputs[count] = 3.0
+    return outputs, labels, repeated_test_rows(labels, 3, 3, np.random.RandomState(0))
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_multgpfc_fitness_equals_the_equations(case):
+    outputs, labels, held_out = random_individuals(*case)
+    fitness = WeightedSum(0.8, TreeAccuracy(labels, held_out), Distance(labels))
+    expected = [plain.multgpfc(individual.T, labels, held_out) for individual in outputs]
+    np.testing.assert_allclose(fitness(outputs), expected, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("case", CASES[:-1], ids=str)
+def test_masked_and_general_trees_agree_on_many_individuals(case, monkeypatch):
+    outputs, labels, held_out = random_individuals(*case[:-1], 300)
+    masked = TreeAccuracy(labels, held_out)(outputs)
+    monkeypatch.setattr(tree_accuracy, "MOST_MASKED_SAMPLES", 0)
+    np.testing.assert_array_equal(masked, TreeAccuracy(labels, held_out)(outputs))
+
+
+@pytest.mark.parametrize("zero_is_positive", [False, True])
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_sign_accuracy_equals_the_equation(case, zero_is_positive):
+    outputs, labels, _ = random_individuals(*case[:2], 1, case[3], 30)
+    called = outputs[:, 0] >= 0 if zero_is_positive else outputs[:, 0] > 0
+    expected = [plain.balanced_accuracy(labels == 0, signs) for signs in called]
+    np.testing.assert_array_equal(SignAccuracy(labels == 0, zero_is_positive)(outputs), expected)
+
+
+def test_a_fitness_does_not_depend_on_the_rest_of_its_batch():
+    outputs, labels, held_out = random_individuals(75, 4, 8, "ternary", 40)
+    fitness = WeightedSum(0.8, TreeAccuracy(labels, held_out), Distance(labels))
+    assert fitness(outputs).tolist() == [fitness(one[None])[0] for one in outputs]
+
+
+def test_class_indicators_have_perfect_fitness():
+    labels = np.arange(30) % 3
+    held_out = repeated_test_rows(labels, 3, 3, np.random.RandomState(0))
+    fitness = WeightedSum(0.8, TreeAccuracy(labels, held_out), Distance(labels))
+    assert fitness(np.eye(3)[None, :, labels].copy()).tolist() == [fitness.perfect]
+
+
+def test_huge_outputs_score_like_small_ones():
+    outputs, labels, held_out = random_individuals(56, 2, 4, "ternary", 10)
+    fitness = WeightedSum(0.8, TreeAccuracy(labels, held_out), Distance(labels))
+    signs = np.sign(outputs)
+    np.testing.assert_array_equal(fitness(signs * 2.0**1023), fitness(signs))
+
+
+def test_logistic_series_matches_the_exponential():
+    for margin in np.linspace(-1, 1, 401):
+        assert logistic(margin) == pytest.approx(1 / (1 + math.exp(-5 * margin)), rel=1e-14, abs=0)

@@ -1,0 +1,161 @@
+"""Composing and checking a command. None of these tests may get as far as Ray."""
+
+import pandas as pd
+import pytest
+import yaml
+
+import gpfc
+from gpfc.data.catalog import DATASETS
+from gpfc.experiment import plan, sweep
+from gpfc.experiment.composing import compose_sweep
+from gpfc.experiment.settings import checked_sweep
+from gpfc.launch import main
+from gpfc.results.writing import writing
+
+
+@pytest.fixture(autouse=True)
+def no_ray(monkeypatch, tmp_path):
+    monkeypatch.setattr(sweep, "local_ray", lambda _: pytest.fail("Ray was started"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def refusal(capsys):
+    def run(*arguments):
+        assert main(arguments) == 1
+        message = capsys.readouterr().err
+        assert message.count("\n") == 1
+        return message
+
+    return run
+
+
+def planned(*arguments):
+    return plan.make_plan(checked_sweep(compose_sweep(arguments, multirun=True))).runs
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("dataset=colom", "Unknown data set 'colom'. Did you mean 'colon'?"),
+        ("-m method=gpfc,magic", "Unknown method 'magic'. Choose from: baseline, gpfc, multgpfc"),
+        ("+experiment=none", "Unknown experiment 'none'"),
+        ("sead=1", "Unknown key 'sead'. Did you mean 'seed'?"),
+        ("+cv.fold=3", "Did you mean 'cv.folds'?"),
+        ("method.generation=3", "Did you mean 'method.generations'?"),
+        ("-m method=baseline,gpfc method.alpha=0.5", "Unknown key 'method.alpha'"),
+        ("method.random_state=1", "Set `seed`"),
+        ("method.generations=0", "method.generations must be a whole number from 1"),
+        ("method.mutation_rate=0.5", "add up to more than 1"),
+        ("method.elitism=7000", "more than the population (6,924)"),
+        ("method=baseline method.scaling=minmax", "one of ternary, standard, rank, log, none"),
+        ("method.scaling=log", "needs values above -1"),
+        ("classifiers=[knn,forest]", "each one of knn, nb, c45, svm"),
+        ("classifiers=[]", "one or more"),
+        ("cv=5", "`cv` is a section"),
+        ("cv.folds=1", "cv.folds must be a whole number from 2"),
+        ("cv.folds=84", "more than its 83 samples"),
+        ("cv.only=[10]", "from 0 to 9"),
+        ("seed=0,1", "Add -m"),
+        ("seed=-1", "seed must be a whole number"),
+        ("-m seed=0..29", "'seed=range(30)'"),
+        ("-m seed=range(0)", "from 1 to 1,000,000 values"),
+        ("-m seed=range(100000000000)", "from 1 to 1,000,000 values"),
+        ("-m seed=range(200000)", "more than 1,000,000 runs"),
+        ("-m cv.seed=range(5000)", "more than 2,000 combinations"),
+        ("-m output=a,b", "Give it one value"),
+        ("cluster.shards=0", "cluster.shards must be auto or a whole number"),
+        ("cluster.cpus=1 cluster.shards=5", "from 1 to 4"),
+        ("cluster.cpus=0", "cluster.cpus must be"),
+        ("permute_labels=maybe", "true or false"),
+        ("colon", "Write key=value"),
+        ("output=${nowhere}", "nowhere"),
+        ("hydra.run.dir=x", "`output` sets the folder"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_leaves_nothing(command, message, refusal, tmp_path):
+    assert message in refusal(*command.split())
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda X, y: (X, y.where(y == "tumour", "tumour")), "only one class"),
+        (lambda X, y: (X, y.where(y.index == 0, "other")), "training fold would hold only one"),
+        (lambda X, y: (X.mask(X > 10), y), "missing values, which this method cannot take"),
+    ],
+)
+def test_unusable_data_is_refused(spoil, message, genes, refusal, monkeypatch):
+    monkeypatch.setattr(plan, "load_dataset", lambda _: spoil(*genes))
+    assert message in refusal()
+
+
+def test_an_unusable_output_is_refused_and_left_alone(refusal, tmp_path):
+    foreign = tmp_path / "scores.parquet"
+    pd.DataFrame({"mine": [1]}).to_parquet(foreign)
+    assert "not written by gpfc" in refusal("output=.")
+    assert "cannot be used" in refusal("output=scores.parquet")
+    assert pd.read_parquet(foreign).mine.tolist() == [1]
+    with writing(tmp_path / "busy"):
+        assert "Another gpfc command" in refusal("output=busy")
+
+
+def test_every_config_composes():
+    jobs = checked_sweep(compose_sweep(["dataset=glob(*)", "method=baseline"], True)).jobs
+    scalings = {job.setup.dataset: job.setup.parameters["scaling"] for job in jobs}
+    assert sorted(scalings) == sorted(DATASETS)
+    assert (scalings["colon"], scalings["iris"]) == ("ternary", "none")
+    [control] = checked_sweep(compose_sweep(["+experiment=chance_control"])).jobs
+    assert (control.setup.dataset, control.setup.permuted, len(control.seeds)) == (
+        "colon",
+        True,
+        20,
+    )
+    assert {run.key.method for run in planned("method=glob(*)")} == {"baseline", "gpfc", "multgpfc"}
+
+
+def test_a_parameter_applies_to_the_methods_that_have_it():
+    runs = planned("method=baseline,gpfc,multgpfc", "method.alpha=0.5,1", "cv.only=0")
+    assert [(run.key.method, run.setup.parameters.get("alpha")) for run in runs] == [
+        ("baseline", None),
+        ("gpfc", None),
+        ("multgpfc", 0.5),
+        ("multgpfc", 1.0),
+    ]
+
+
+def test_the_key_follows_the_data_and_every_setting_that_affects_the_search(monkeypatch):
+    def config(*arguments):
+        return planned(*arguments)[0].key.config
+
+    default = config()
+    same = ["method.alpha=0.80", "method.initial_depth=[2,6]", "method.verbose=1", "cv.only=[3]"]
+    assert config(*same, "method.n_jobs=2", "cluster.shards=2", "classifiers=[svm]") == default
+    changes = ["method.alpha=0.7", "method.functions=[+,max]", "method.scaling=rank", "cv.folds=5"]
+    assert len({default, *map(config, changes)}) == 5
+    X, y = gpfc.load_dataset("srbct")
+    X.iloc[40, 1000] += 1e-9
+    monkeypatch.setattr(plan, "load_dataset", lambda _: (X, y))
+    assert config() != default
+
+
+def test_an_experiment_file_sets_a_sweep_that_arguments_override(tmp_path, capsys):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment" / "mine.yaml").write_text(
+        "# @package _global_\n"
+        "hydra: {mode: MULTIRUN, sweeper: {params: {method: 'gpfc,multgpfc', seed: range(30)}}}\n"
+        "method: {generations: 7}\n"
+    )
+    assert main(["--config-dir", ".", "+experiment=mine", "seed=4,5", "--cfg", "job"]) == 0
+    shown = [
+        (job["method"]["name"], job["method"]["generations"], job["seed"])
+        for job in yaml.safe_load_all(capsys.readouterr().out)
+    ]
+    assert shown == [("gpfc", 7, [4, 5]), ("multgpfc", 7, [4, 5])]
+
+
+@pytest.mark.parametrize(("folds", "shards"), [("[0]", 2), ("[0,1]", 1)])
+def test_spare_cpus_become_shards(folds, shards):
+    settings = checked_sweep(compose_sweep([f"cv.only={folds}", "cluster.cpus=2"]))
+    assert sweep.shards_per_run(settings, plan.make_plan(settings).runs) == shards

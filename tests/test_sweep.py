@@ -1,0 +1,152 @@
+"""The command, end to end, on a real Ray."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from plain import formulas as plain
+
+import gpfc
+from gpfc.results.schema import KEY, SCHEMAS
+
+SEARCH = ["method.population_size=60", "method.generations=4", "cv.only=[0,9]"]
+SWEEP = ["-m", "method=baseline,gpfc,multgpfc", "seed=range(2)", *SEARCH]
+
+
+@pytest.fixture(scope="module")
+def swept(launch, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep") / "my results"
+    return folder, launch(folder, *SWEEP, "cluster.shards=1")
+
+
+@pytest.fixture
+def copy(swept, tmp_path):
+    return shutil.copytree(swept[0], tmp_path / "copy")
+
+
+def table(folder, name):
+    return pd.read_parquet(folder / f"{name}.parquet")
+
+
+def assert_same_but_for_timings(folder, other):
+    for name in SCHEMAS:
+        a, b = (
+            table(f, name).drop(columns="search_seconds", errors="ignore") for f in (folder, other)
+        )
+        pd.testing.assert_frame_equal(a, b, check_exact=True)
+
+
+def test_the_four_tables_hold_every_run(swept):
+    tables = {name: table(swept[0], name) for name in SCHEMAS}
+    assert all(list(frame.columns[: len(KEY)]) == KEY for frame in tables.values())
+    assert tables["scores"].groupby("method").size().to_dict() == {
+        "baseline": 4 * 1 * 3,
+        "gpfc": 4 * 6 * 3,
+        "multgpfc": 4 * 3 * 3,
+    }
+    generations = tables["history"].groupby(KEY).size()
+    assert (60 * generations).tolist() == tables["individuals"].evaluations.tolist()
+    assert len(generations) == 8
+    predictions = tables["predictions"].assign(right=lambda p: p.actual == p.predicted)
+    accuracy = predictions.groupby([*KEY, "feature_set", "classifier"]).right.mean()
+    assert accuracy.tolist() == tables["scores"].accuracy.tolist()
+    assert not (swept[0] / "pending").exists()
+
+
+def test_the_summary_shows_the_stored_means_and_the_best_formulas(swept):
+    folder, printed = swept
+    scores = table(folder, "scores").query("method == 'multgpfc' and feature_set == 'selected'")
+    per_seed = 100 * scores.query("classifier == 'nb'").groupby("seed").accuracy.mean()
+    assert f"{per_seed.mean():.2f} ± {per_seed.std():.2f}" in printed
+    individuals = table(folder, "individuals").query("method == 'multgpfc'")
+    assert all(formula in printed for formula in individuals.formulas[individuals.fitness.idxmax()])
+    assert "12/12 runs done" in printed
+    assert "\x1b" not in printed
+
+
+@pytest.mark.parametrize("shards", [2, 3])
+def test_the_number_of_shards_changes_nothing(launch, swept, tmp_path, shards):
+    assert f"shards per run: {shards}" in launch(tmp_path, *SWEEP, f"cluster.shards={shards}")
+    assert_same_but_for_timings(tmp_path, swept[0])
+
+
+def test_stored_formulas_models_and_seeds_all_describe_the_same_run(swept):
+    results, (X, y) = gpfc.read_results(swept[0]), gpfc.load_dataset("srbct")
+    for run in results.individuals.itertuples():
+        test = results.predictions.query("fold == @run.fold").row.unique()
+        X_train, y_train = X.drop(test), y.drop(test)
+        model, scaled = gpfc.load(run.model), plain.ternary(X, X_train)
+        expected = np.column_stack([plain.evaluate(formula, scaled) for formula in run.formulas])
+        np.testing.assert_array_equal(model.transform(X), expected)
+        parameters = results.configs[run.config]["parameters"]
+        again = type(model)(**parameters, random_state=run.random_state).fit(X_train, y_train)
+        assert (again.formulas_, again.fitness_) == (list(run.formulas), run.fitness)
+
+
+def test_a_finished_sweep_is_not_run_or_written_again(launch, copy):
+    before = {file: file.stat().st_mtime_ns for file in copy.glob("*.parquet")}
+    printed = launch(copy, *SWEEP, "cluster.shards=2", "method.n_jobs=2", "method.elitism=1")
+    assert "12 already stored, 0 to do" in printed
+    assert "Starting Ray" not in printed
+    assert before == {file: file.stat().st_mtime_ns for file in copy.glob("*.parquet")}
+
+
+def test_another_classifier_or_a_lost_table_needs_no_search(launch, swept, copy):
+    (copy / "predictions.parquet").unlink()
+    printed = launch(copy, *SWEEP, "classifiers=[knn,nb,c45,svm]")
+    assert "12 to do (8 of them only score a stored model)" in printed
+    assert table(copy, "individuals").equals(table(swept[0], "individuals"))
+    for name in "scores", "predictions":
+        old, new = table(swept[0], name), table(copy, name)
+        assert new.query("classifier != 'svm'").reset_index(drop=True).equals(old)
+        assert 3 * len(new) == 4 * len(old)
+
+
+def test_permuted_labels_are_a_shuffle_by_seed_kept_apart_from_real_ones(launch, copy):
+    launch(copy, "-m", "method=baseline", "seed=0,1", "permute_labels=true", "classifiers=[knn]")
+    shuffled = (
+        table(copy, "predictions").query("permuted").pivot(index="row", columns="seed").actual
+    )
+    real = gpfc.load_dataset("srbct")[1]
+    assert sorted(shuffled[0]) == sorted(shuffled[1]) == sorted(real)
+    assert len({tuple(shuffled[0]), tuple(shuffled[1]), tuple(real)}) == 3
+    assert table(copy, "scores").query("permuted").accuracy.mean() < 0.5
+
+
+def test_a_running_sweep_is_private_and_readable_and_survives_ctrl_c(launch, tmp_path):
+    sweep = ["-m", "seed=range(3)", "method.population_size=300", "method.generations=20"]
+    command = [sys.executable, "-m", "gpfc.launch", f"output={tmp_path}", *sweep]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as driver:
+        while not list(tmp_path.glob("pending/*.run.json")):
+            assert driver.poll() is None, driver.communicate()
+            time.sleep(0.05)
+        n_finished = len(gpfc.read_results(tmp_path).individuals)
+        plan = json.loads((tmp_path / "pending" / "plan.json").read_text())
+        processes = [psutil.Process(driver.pid), *psutil.Process(driver.pid).children(True)]
+        sockets = [socket for process in processes for socket in process.net_connections()]
+        os.killpg(driver.pid, signal.SIGINT)
+        errors = driver.communicate(timeout=60)[1]
+
+    assert any(socket.status == psutil.CONN_LISTEN for socket in sockets)
+    addresses = {end.ip for socket in sockets for end in (socket.laddr, socket.raddr) if end}
+    assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert len(plan["runs"]) == 30
+    assert (driver.returncode, errors.count("\n")) == (130, 1), errors
+    alive = psutil.wait_procs(processes, timeout=10)[1]
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+
+    before = table(tmp_path, "individuals")
+    assert 0 < n_finished <= len(before) < 30
+    assert f"{len(before)} already stored, {30 - len(before)} to do" in launch(tmp_path, *sweep)
+    after = table(tmp_path, "individuals")
+    assert len(after) == len(after.drop_duplicates(KEY)) == 30
+    assert set(before.search_seconds) < set(after.search_seconds)
