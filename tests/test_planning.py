@@ -44,6 +44,7 @@ def planned(*arguments):
         ("+cv.fold=3", "Did you mean 'cv.folds'?"),
         ("method.generation=3", "Did you mean 'method.generations'?"),
         ("-m method=baseline,gpfc method.alpha=0.5", "Unknown key 'method.alpha'"),
+        ("method._target_=gpfc.Magic", "cannot be imported"),
         ("method.random_state=1", "Set `seed`"),
         ("method.generations=0", "method.generations must be a whole number from 1"),
         ("method.mutation_rate=0.5", "add up to more than 1"),

@@ -150,3 +150,25 @@ def test_a_running_sweep_is_private_and_readable_and_survives_ctrl_c(launch, tmp
     after = table(tmp_path, "individuals")
     assert len(after) == len(after.drop_duplicates(KEY)) == 30
     assert set(before.search_seconds) < set(after.search_seconds)
+
+
+FAILING_METHOD = """
+import gpfc
+
+class Failing(gpfc.GPFC):
+    def _searches(self, recipe, labels):
+        if len(labels) == 74:  # folds 0 to 2 of SRBCT
+            raise ArithmeticError("no luck")
+        return super()._searches(recipe, labels)
+"""
+
+
+def test_a_run_that_fails_is_named_and_the_others_are_stored(tmp_path):
+    (tmp_path / "failing.py").write_text(FAILING_METHOD)
+    arguments = ["method=gpfc", "method._target_=failing.Failing", *SEARCH]
+    command = [sys.executable, "-m", "gpfc.launch", *arguments]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 1
+    assert "fold=0: ArithmeticError: no luck" in result.stdout
+    assert "1 of 2 runs failed" in result.stderr
+    assert table(tmp_path / "results", "individuals").fold.tolist() == [9]

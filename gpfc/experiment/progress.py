@@ -93,16 +93,13 @@ class Display:
         seconds = self._pace.seconds_left(running, time.monotonic())
         if seconds is None:
             return
-        statuses = [status for _, status in running if status]
-        parts = [
-            f"{self._n_done}/{self._n_runs} runs",
-            f"about {timedelta(seconds=round(seconds))} left",
-        ]
-        if statuses:
-            oldest = running[0][0].key
-            generation = f"generation {statuses[0].generation}/{statuses[0].generations}"
-            parts.insert(1, f"{oldest.dataset} {generation}")
-        partial = sum(status.generation / status.generations for status in statuses)
+        searching = [(run.key.dataset, status) for run, status in running if status]
+        parts = [f"{self._n_done}/{self._n_runs} runs"]
+        if searching:
+            dataset, status = searching[0]
+            parts.append(f"{dataset} generation {status.generation}/{status.generations}")
+        parts.append(f"about {timedelta(seconds=round(seconds))} left")
+        partial = sum(status.generation / status.generations for _, status in searching)
         self._show(", ".join(parts), self._n_done + partial)
 
     def _show(self, text: str, completed: float, always: bool = False) -> None:

@@ -1,11 +1,11 @@
 """Checking composed configurations, and turning them into typed settings."""
 
+import pkgutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra.utils import get_class
 from joblib import cpu_count
 
 from gpfc.data.scaling import SCALINGS
@@ -84,7 +84,15 @@ def _require_known(keys: Iterable[str], known: Iterable[str], prefix: str = "") 
 
 
 def _estimator(method: Mapping[str, Any]) -> type[FeatureConstructor] | None:
-    return get_class(method["_target_"]) if "_target_" in method else None
+    if "_target_" not in method:
+        return None
+    try:
+        estimator = pkgutil.resolve_name(str(method["_target_"]))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise GpfcError(f"method._target_ cannot be imported: {error}. Check its name.") from None
+    if not (isinstance(estimator, type) and issubclass(estimator, FeatureConstructor)):
+        raise GpfcError(f"method._target_ must be an estimator of gpfc, not {method['_target_']}.")
+    return estimator
 
 
 def _method_defaults(method: Mapping[str, Any]) -> dict[str, Any]:

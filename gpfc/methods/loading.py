@@ -1,6 +1,7 @@
 """Reading a saved model back into its estimator."""
 
 import os
+import re
 from pathlib import Path
 
 from gpfc.errors import GpfcError, unknown
@@ -19,7 +20,7 @@ def load(source: str | os.PathLike[str]) -> FeatureConstructor:
 
     The `model` column of `individuals.parquet` holds that text. Loading runs no code from it.
     """
-    is_text = isinstance(source, str) and source.lstrip().startswith('{"')
+    is_text = isinstance(source, str) and re.match(r'\s*{\s*"', source)
     model = Model.from_json(str(source) if is_text else Path(source).read_bytes())
     if model.method not in ESTIMATORS:
         raise unknown("method", model.method, ESTIMATORS)
