@@ -40,6 +40,9 @@ def planned(*arguments):
         ("dataset=colom", "Unknown data set 'colom'. Did you mean 'colon'?"),
         ("-m method=gpfc,magic", "Unknown method 'magic'. Choose from: baseline, gpfc, multgpfc"),
         ("+experiment=none", "Unknown experiment 'none'"),
+        ("-m +experiment=a,b", "one experiment file"),
+        ("dataset=[colon,iris]", "For several: -m dataset=a,b"),
+        ("method=null", "must be a name"),
         ("sead=1", "Unknown key 'sead'. Did you mean 'seed'?"),
         ("+cv.fold=3", "Did you mean 'cv.folds'?"),
         ("method.generation=3", "Did you mean 'method.generations'?"),
@@ -144,7 +147,6 @@ def test_the_key_follows_the_data_and_every_setting_that_affects_the_search(monk
 def test_an_experiment_file_sets_a_sweep_that_arguments_override(tmp_path, capsys):
     (tmp_path / "experiment").mkdir()
     (tmp_path / "experiment" / "mine.yaml").write_text(
-        "# @package _global_\n"
         "hydra: {mode: MULTIRUN, sweeper: {params: {method: 'gpfc,multgpfc', seed: range(30)}}}\n"
         "method: {generations: 7}\n"
     )

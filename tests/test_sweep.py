@@ -121,8 +121,9 @@ def test_permuted_labels_are_a_shuffle_by_seed_kept_apart_from_real_ones(launch,
     assert table(copy, "scores").query("permuted").accuracy.mean() < 0.5
 
 
-def test_a_running_sweep_is_private_and_readable_and_survives_ctrl_c(launch, tmp_path):
-    sweep = ["-m", "seed=range(3)", "method.population_size=300", "method.generations=20"]
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_running_sweep_is_private_and_readable_and_can_be_stopped(launch, tmp_path, stop):
+    sweep = ["-m", "seed=range(3)", "method.population_size=200", "method.generations=15"]
     command = [sys.executable, "-m", "gpfc.launch", f"output={tmp_path}", *sweep]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, start_new_session=True, **pipes) as driver:
@@ -133,7 +134,8 @@ def test_a_running_sweep_is_private_and_readable_and_survives_ctrl_c(launch, tmp
         plan = json.loads((tmp_path / "pending" / "plan.json").read_text())
         processes = [psutil.Process(driver.pid), *psutil.Process(driver.pid).children(True)]
         sockets = [socket for process in processes for socket in process.net_connections()]
-        os.killpg(driver.pid, signal.SIGINT)
+        # Ctrl-C reaches the whole process group, and `kill` the driver alone.
+        (os.killpg if stop == signal.SIGINT else os.kill)(driver.pid, stop)
         errors = driver.communicate(timeout=60)[1]
 
     assert any(socket.status == psutil.CONN_LISTEN for socket in sockets)

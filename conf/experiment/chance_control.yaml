@@ -1,4 +1,3 @@
-# @package _global_
 # With shuffled labels, an honest protocol scores a balanced accuracy near 50%.
 defaults:
   - override /dataset: colon

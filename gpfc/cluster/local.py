@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import signal
 import sys
 import tempfile
 import warnings
@@ -57,6 +58,8 @@ def local_ray(cpus: int) -> Iterator[None]:
                     logging_level=logging.ERROR,
                     _temp_dir=temp,
                 )
+            # Ray's own handler prints a stack dump, and ends the workers under a running sweep.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
             yield
         finally:
             ray.shutdown()

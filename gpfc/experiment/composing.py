@@ -53,7 +53,7 @@ def compose_sweep(
         except MissingConfigException as error:
             group, _, name = (error.missing_cfg_file or "").partition("/")
             raise unknown(_GROUPS.get(group, group), name, error.options or []) from None
-        except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
             reason = " ".join(str(error).split("\n    full_key")[0].split())
             raise GpfcError(f"The configuration cannot be composed: {reason}") from None
 
@@ -64,7 +64,9 @@ def _sweep(
     loader: ConfigLoader = GlobalHydra.instance().config_loader()
     parser = OverridesParser.create(loader)
     given = {o.key_or_group: o for o in parser.parse_overrides(list(arguments))}
-    experiment = [str(given["experiment"].input_line)] if "experiment" in given else []
+    experiment = _choices(given["experiment"]) if "experiment" in given else []
+    if len(experiment) > 1:
+        raise GpfcError("A command runs one experiment file. Give `+experiment` one value.")
     hydra = compose("config", [*extra, *experiment], return_hydra_config=True).hydra
     from_file = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items()]
     overrides = {o.key_or_group: o for o in parser.parse_overrides(from_file)} | given
@@ -95,8 +97,17 @@ def _choices(override: Override) -> list[str]:
             f"{override.input_line} is not supported: gpfc runs every listed value of its own "
             "keys itself. `output` sets the folder, and `cluster` the CPUs."
         )
-    # Keys are forced in, and checked once it is known which methods the sweep has.
-    key = override.get_key_element() if key in _GROUPS else f"++{key}"
+    if (
+        key in _GROUPS
+        and not override.is_sweep_override()
+        and not isinstance(override.value(), str)
+    ):
+        # Hydra would merge a list of options into one, and run only the last.
+        raise GpfcError(f"{override.input_line} must be a name. For several: -m {key}=a,b.")
+    if key == "experiment":
+        key = "+experiment@_global_"  # so that the file needs no package header
+    elif key not in _GROUPS:
+        key = f"++{key}"  # forced in, and checked once it is known which methods the sweep has
     if override.is_sweep_override():
         return [f"{key}={value}" for value in _values(override.sweep_string_iterator(), override)]
     return [f"{key}={override.get_value_string()}"]
