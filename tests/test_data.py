@@ -10,7 +10,7 @@ import pytest
 from gpfc import GpfcError, load_dataset
 from gpfc.data import download
 from gpfc.data.folds import JavaRandom, repeated_test_rows, weka_folds
-from gpfc.data.scaling import SCALINGS, Scaler
+from gpfc.data.scaling import SCALINGS, Scaler, _log
 
 ARFF = b"""% A made-up table.
 @RELATION tiny
@@ -135,3 +135,14 @@ def test_scalings_learn_from_training_values_and_keep_gaps(kind, expected):
 def test_a_constant_feature_scales_to_zero(kind):
     constant = np.full((1, 7), 0.1)
     assert not Scaler.fit(kind, constant)(constant).any()
+
+
+def test_the_portable_logarithm_matches_log1p():
+    values = np.concatenate([np.logspace(-300, 308, 500), np.linspace(-0.999999, 3, 500), [0]])
+    np.testing.assert_allclose(_log(values), np.log1p(values), rtol=2e-15)
+
+
+def test_a_mirror_must_be_a_url(monkeypatch):
+    monkeypatch.setenv("GPFC_DATA_MIRROR", "some/folder")
+    with pytest.raises(GpfcError, match="must be an http"):
+        load_dataset("colon")

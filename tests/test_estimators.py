@@ -136,6 +136,13 @@ def test_a_saved_model_is_the_same_model(method, scaling, genes, tmp_path):
         pd.testing.assert_frame_equal(loaded.history_, model.history_)
 
 
+def test_numbers_can_be_column_names(genes):
+    X = genes[0].set_axis(range(7157, 7167), axis=1)
+    model = MultGPFC(**SMALL).fit(X, genes[1])
+    assert {int(name) for name in model.selected_features_} <= set(X.columns)
+    np.testing.assert_array_equal(model.transform(X.iloc[:, ::-1]), model.transform(X))
+
+
 def test_transform_needs_only_the_selected_columns_in_any_order(genes):
     X, y = genes
     model = GPFC(**SMALL, max_depth=3).fit(X, y)
@@ -208,7 +215,7 @@ FIT_IN_A_NEW_PROCESS = """
 import sys, gpfc
 X, y = gpfc.load_dataset("srbct")
 for method in gpfc.GPFC, gpfc.MultGPFC:
-    model = method(population_size=200, generations=8, scaling="standard", random_state=0).fit(X, y)
+    model = method(population_size=200, generations=8, scaling="log", random_state=0).fit(X + 7, y)
     print(model.formulas_, model.history_.to_numpy().tolist())
 assert not {"ray", "hydra"} & set(sys.modules)
 """
@@ -216,5 +223,8 @@ assert not {"ray", "hydra"} & set(sys.modules)
 
 def test_a_fit_loads_no_ray_or_hydra_and_does_not_depend_on_the_cpu_model():
     command = [sys.executable, "-c", FIT_IN_A_NEW_PROCESS]
-    generic = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    generic = os.environ | {
+        "NUMBA_CPU_NAME": "generic",
+        "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-FMA,-AVX2,-FMA4",
+    }
     assert subprocess.check_output(command) == subprocess.check_output(command, env=generic)

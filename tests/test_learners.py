@@ -8,6 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
+from gpfc.data.folds import Fold
+from gpfc.experiment.scoring import score
 from gpfc.learners import LEARNERS
 
 
@@ -43,8 +45,8 @@ def test_naive_bayes_on_a_worked_example():
     train, labels = np.array([[0], [0.9], [2], [6], [np.nan]]), np.array([0, 0, 1, 1, 1])
     scores = LEARNERS["nb"](train, labels, 2, np.array([[1.8], [np.nan]])).scores
     masses = [normal.cdf(3) - normal.cdf(1) for normal in (NormalDist(0, 2 / 6), NormalDist(4, 2))]
-    assert scores[0, 1] - scores[0, 0] == pytest.approx(math.log(4 * masses[1] / (3 * masses[0])))
-    np.testing.assert_allclose(np.exp(scores[1]), [3 / 7, 4 / 7])
+    assert scores[0, 1] == pytest.approx(math.log(4 * masses[1] / (3 * masses[0])))
+    np.testing.assert_allclose(np.exp(scores[1]), [3 / 4, 4 / 3])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -62,3 +64,16 @@ def test_huge_constant_and_empty_columns_do_no_harm(name):
     result = LEARNERS[name](X, y, 2, X)
     assert result.labels.tolist() == y.tolist()
     assert np.isfinite(result.scores).all()
+
+
+def test_scores_on_a_worked_example_where_naive_bayes_is_certain():
+    train, train_labels = [0, 1, 2, 4, 5, 6], [0, 0, 0, 1, 1, 1]
+    test, test_labels = [1, 4, 5, 2.5, 6], [0, 0, 1, 1, 1]
+    features = np.tile(np.array([*train, *test])[:, None], 2000) * 1.0
+    labels, fold = np.array(train_labels + test_labels), Fold(np.arange(6), np.arange(6, 11))
+    measures, predicted = score("nb", features, labels, 2, fold)
+    assert predicted.tolist() == [0, 1, 1, 0, 1]
+    assert (measures["accuracy"], measures["train_accuracy"]) == (3 / 5, 1)
+    assert measures["balanced_accuracy"] == pytest.approx((1 / 2 + 2 / 3) / 2)
+    assert measures["auc"] == pytest.approx(5 / 6)  # only 2.5 ranks below 4
+    assert score("nb", features, labels, 2, fold._replace(test=np.array([6, 7])))[0]["auc"] is None

@@ -1,5 +1,7 @@
 """Composing and checking a command. None of these tests may get as far as Ray."""
 
+import hashlib
+
 import pandas as pd
 import pytest
 import yaml
@@ -9,6 +11,7 @@ from gpfc.data.catalog import DATASETS
 from gpfc.experiment import plan, sweep
 from gpfc.experiment.composing import compose_sweep
 from gpfc.experiment.settings import checked_sweep
+from gpfc.experiment.setup import REVISION
 from gpfc.launch import main
 from gpfc.results.writing import writing
 
@@ -43,6 +46,10 @@ def planned(*arguments):
         ("-m +experiment=a,b", "one experiment file"),
         ("dataset=[colon,iris]", "For several: -m dataset=a,b"),
         ("method=null", "must be a name"),
+        ("method.name=gpfc", "write method=NAME"),
+        ("classifiers.a=knn", "cannot be composed"),
+        ("-m seed=range(0,10,0)", "cannot be composed"),
+        ("output='~results'", "Write ~/ for your home"),
         ("sead=1", "Unknown key 'sead'. Did you mean 'seed'?"),
         ("+cv.fold=3", "Did you mean 'cv.folds'?"),
         ("method.generation=3", "Did you mean 'method.generations'?"),
@@ -142,6 +149,26 @@ def test_the_key_follows_the_data_and_every_setting_that_affects_the_search(monk
     X.iloc[40, 1000] += 1e-9
     monkeypatch.setattr(plan, "load_dataset", lambda _: (X, y))
     assert config() != default
+
+
+def test_a_value_can_refer_to_the_seed():
+    runs = planned("seed=3,4", "cv.seed=${seed}", "cv.only=0")
+    assert [(run.key.seed, run.key.cv_seed) for run in runs] == [(3, 3), (4, 4)]
+
+
+def test_an_output_that_looks_like_a_number_stays_text():
+    assert checked_sweep(compose_sweep(["output=2024_10_05"])).output.name == "2024_10_05"
+
+
+def test_results_change_only_with_the_revision():
+    """Stored runs are reused by their key, so new defaults or results need a new REVISION."""
+    X, y = gpfc.load_dataset("srbct")
+    outcome = []
+    for method in gpfc.GPFC, gpfc.MultGPFC:
+        model = method(population_size=100, generations=5, random_state=0).fit(X, y)
+        outcome += [method().get_params(), model.formulas_, model.fitness_]
+    digest = hashlib.sha256(repr(outcome).encode()).hexdigest()[:12]
+    assert (REVISION, digest) == (1, "b3801c7c2e52")
 
 
 def test_an_experiment_file_sets_a_sweep_that_arguments_override(tmp_path, capsys):

@@ -15,6 +15,8 @@ import pytest
 from plain import formulas as plain
 
 import gpfc
+from gpfc.data.folds import weka_folds
+from gpfc.learners import LEARNERS
 from gpfc.results.schema import KEY, SCHEMAS
 
 SEARCH = ["method.population_size=60", "method.generations=4", "cv.only=[0,9]"]
@@ -89,6 +91,19 @@ def test_stored_formulas_models_and_seeds_all_describe_the_same_run(swept):
         parameters = results.configs[run.config]["parameters"]
         again = type(model)(**parameters, random_state=run.random_state).fit(X_train, y_train)
         assert (again.formulas_, again.fitness_) == (list(run.formulas), run.fitness)
+
+
+def test_stored_predictions_come_from_features_learnt_on_the_training_fold(swept):
+    results, (X, y) = gpfc.read_results(swept[0]), gpfc.load_dataset("srbct")
+    classes, labels = np.unique(y, return_inverse=True)
+    for _, rows in results.predictions.query("method != 'baseline'").groupby([*KEY, "feature_set"]):
+        run = rows.merge(results.individuals).iloc[0]
+        train = weka_folds(labels, 10, 0)[run.fold].train
+        model = gpfc.load(run.model).set_params(feature_set=run.feature_set)
+        features = model.fit(X.iloc[train], y[train]).transform(X)
+        for name, stored in rows.groupby("classifier"):
+            expected = LEARNERS[name](features[train], labels[train], 4, features[stored.row])
+            assert stored.predicted.tolist() == classes[expected.labels].tolist()
 
 
 def test_a_finished_sweep_is_not_run_or_written_again(launch, copy):

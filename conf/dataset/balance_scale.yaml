@@ -1,2 +1,2 @@
 name: balance_scale
-scaling: none
+baseline_scaling: none

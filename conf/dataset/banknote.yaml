@@ -1,2 +1,2 @@
 name: banknote
-scaling: none
+baseline_scaling: none

@@ -1,2 +1,2 @@
 name: breast_cancer
-scaling: none
+baseline_scaling: none

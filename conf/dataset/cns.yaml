@@ -1,2 +1,2 @@
 name: cns
-scaling: ternary
+baseline_scaling: ternary

@@ -1,2 +1,2 @@
 name: colon
-scaling: ternary
+baseline_scaling: ternary

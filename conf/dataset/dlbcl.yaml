@@ -1,2 +1,2 @@
 name: dlbcl
-scaling: ternary
+baseline_scaling: ternary

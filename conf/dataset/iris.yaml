@@ -1,2 +1,2 @@
 name: iris
-scaling: none
+baseline_scaling: none

@@ -1,2 +1,2 @@
 name: leukemia
-scaling: ternary
+baseline_scaling: ternary

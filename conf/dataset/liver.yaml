@@ -1,2 +1,2 @@
 name: liver
-scaling: none
+baseline_scaling: none

@@ -1,2 +1,2 @@
 name: ovarian
-scaling: ternary
+baseline_scaling: ternary

@@ -1,2 +1,2 @@
 name: prostate
-scaling: ternary
+baseline_scaling: ternary

@@ -1,2 +1,2 @@
 name: srbct
-scaling: ternary
+baseline_scaling: ternary

@@ -1,3 +1,3 @@
 # All features, and no search.
 name: baseline
-scaling: ${dataset.scaling}
+scaling: ${dataset.baseline_scaling}

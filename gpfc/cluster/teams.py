@@ -29,9 +29,8 @@ class Teams:
 
     def run_everywhere(self, function: Callable[..., Any], *arguments: Any) -> None:
         workers = [worker for team in self._teams for worker in team]
-        for outcome in [
-            _outcome(r) for r in [w.run.remote(function, [], *arguments) for w in workers]
-        ]:
+        calls = [worker.run.remote(function, [], *arguments) for worker in workers]
+        for outcome in map(_outcome, calls):
             if isinstance(outcome, Exception):
                 raise outcome
 

@@ -22,6 +22,11 @@ def fetch(dataset: str, url: str) -> list[Path]:
     """The data set's files, downloading from the folder `url` those absent or damaged."""
     root = os.environ.get("GPFC_DATA_DIR") or platformdirs.user_cache_path("gpfc") / "data"
     if mirror := os.environ.get("GPFC_DATA_MIRROR"):
+        if not mirror.startswith(("http://", "https://")):
+            raise GpfcError(
+                f"GPFC_DATA_MIRROR must be an http or https URL, not {mirror!r}. "
+                "For a folder, set GPFC_DATA_DIR."
+            )
         url = f"{mirror.rstrip('/')}/{dataset}"
     folder = Path(root).expanduser() / dataset
     return [

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from hydra import compose, initialize_config_dir
 from hydra.core.config_loader import ConfigLoader
@@ -13,7 +13,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
-from omegaconf import OmegaConf
+from omegaconf import OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
@@ -53,7 +53,9 @@ def compose_sweep(
         except MissingConfigException as error:
             group, _, name = (error.missing_cfg_file or "").partition("/")
             raise unknown(_GROUPS.get(group, group), name, error.options or []) from None
-        except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
+        except GpfcError:
+            raise
+        except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
             reason = " ".join(str(error).split("\n    full_key")[0].split())
             raise GpfcError(f"The configuration cannot be composed: {reason}") from None
 
@@ -74,8 +76,9 @@ def _sweep(
     swept = [override for override in overrides.values() if override.is_sweep_override()]
     if swept and not multirun and hydra.mode != RunMode.MULTIRUN:
         raise GpfcError(f"{swept[0].input_line} has several values. Add -m to sweep over them.")
-    seed = overrides.pop("seed", None)
-    seeds = seed and (_values(seed.sweep_iterator(), seed) if seed in swept else [seed.value()])
+    seeds: list[Any] | None = None
+    if seed := overrides.pop("seed", None):
+        seeds = _values(seed.sweep_iterator(), seed) if seed in swept else [seed.value()]
     choices = [_choices(override) for override in overrides.values()]
     if prod(map(len, choices)) > _MOST_COMBINATIONS:
         raise GpfcError(
@@ -83,10 +86,27 @@ def _sweep(
             "Split it over several commands."
         )
     for combination in product(*choices):
-        config: Any = OmegaConf.to_container(
-            compose("config", [*extra, *combination]), resolve=True
-        )
-        yield config, seeds or [config["seed"]]
+        yield from _composed([*extra, *combination], seeds)
+
+
+def _composed(overrides: list[str], seeds: list[Any] | None) -> Iterator[tuple[Config, list[Any]]]:
+    """One configuration for all the seeds, or one for each if a value refers to the seed."""
+    config = compose("config", overrides, return_hydra_config=True)
+    with open_dict(config):
+        chosen = config.pop("hydra").runtime.choices
+    for group in ("dataset", "method"):
+        if OmegaConf.select(config, f"{group}.name") != chosen[group]:
+            raise GpfcError(
+                f"The {group} is chosen as a whole: write {group}=NAME, or in an experiment file "
+                f"'defaults: [override /{group}: NAME]'. Its `name` is that of its file."
+            )
+    seeds = seeds or [config.seed]
+    one_each = "${seed}" in repr(config)
+    if one_each and len(seeds) > _MOST_COMBINATIONS:
+        raise GpfcError(f"With ${{seed}} in a value, give at most {_MOST_COMBINATIONS:,} seeds.")
+    for part in [[seed] for seed in seeds] if one_each else [seeds]:
+        config.seed = part[0]
+        yield cast(Config, OmegaConf.to_container(config, resolve=True)), part
 
 
 def _choices(override: Override) -> list[str]:
@@ -110,6 +130,8 @@ def _choices(override: Override) -> list[str]:
         key = f"++{key}"  # forced in, and checked once it is known which methods the sweep has
     if override.is_sweep_override():
         return [f"{key}={value}" for value in _values(override.sweep_string_iterator(), override)]
+    if key == "++output" and isinstance(override.value(), int | float):
+        return [f"{key}='{override.get_value_string()}'"]  # 2024_10_05 is no number here
     return [f"{key}={override.get_value_string()}"]
 
 

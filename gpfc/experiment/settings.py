@@ -17,7 +17,7 @@ from gpfc.methods.base import FeatureConstructor
 from gpfc.methods.parameters import FLAG, SEED, list_of, one_of, optional, whole
 
 _SECTIONS = {
-    "dataset": ("name", "scaling"),
+    "dataset": ("name", "baseline_scaling"),
     "cv": ("folds", "seed", "only"),
     "cluster": ("cpus", "shards"),
 }
@@ -58,23 +58,24 @@ def checked_sweep(composed: Sequence[tuple[Config, list[Any]]]) -> Sweep:
             raise GpfcError(f"All runs of a command share `{key}`. Give it one value.")
 
     output, cluster = configs[0]["output"], configs[0]["cluster"]
-    if not isinstance(output, str | int) or output == "":
+    if not isinstance(output, str) or output == "":
         raise GpfcError(f"output must be the path of a folder, not {output!r}.")
+    if output.startswith("~") and output.partition("/")[0] != "~":
+        raise GpfcError(f"output={output} is ambiguous. Write ~/ for your home, or a full path.")
     cpus = optional(whole(1, 4 * cpu_count()), "null").check("cluster.cpus", cluster["cpus"])
     cpus = cpus or cpu_count()
     shards = optional(whole(1, _MOST_SHARDS_PER_CPU * cpus), "auto").check(
         "cluster.shards", None if cluster["shards"] == "auto" else cluster["shards"]
     )
     jobs = [_job(config, seeds) for config, seeds in composed]
-    return Sweep(jobs, Path(str(output)).expanduser(), cpus, shards)
+    return Sweep(jobs, Path(output).expanduser(), cpus, shards)
 
 
 def _check_keys(config: Config) -> None:
     _require_known(config, _KEYS)
-    for section in ("method", *_SECTIONS):
+    for section, keys in _SECTIONS.items():
         if not isinstance(config[section], dict):
             raise GpfcError(f"`{section}` is a section. Set its keys, as {section}.<key>=<value>.")
-    for section, keys in _SECTIONS.items():
         _require_known(config[section], keys, f"{section}.")
 
 

@@ -1,7 +1,7 @@
 """Naive Bayes with Weka's rounded normal estimator."""
 
 import numpy as np
-from scipy.special import log_softmax, ndtr
+from scipy.special import logsumexp, ndtr
 
 from gpfc.compiled import Floats, Ints
 from gpfc.learners.base import Predictions
@@ -25,7 +25,9 @@ def naive_bayes(train: Floats, labels: Ints, n_classes: int, queries: Floats) ->
             mass = ndtr((offset + 0.5) / deviation) - ndtr((offset - 0.5) / deviation)
             log_likelihood = np.nansum(np.log(np.maximum(mass, _LEAST_LIKELIHOOD)), axis=1)
             log_joint[:, label] = np.log(len(rows) + 1) + log_likelihood
-    return Predictions(log_joint.argmax(axis=1), log_softmax(log_joint, axis=1))
+    # The scores are log odds: with thousands of features, probabilities all round to 0 or 1.
+    rest = [logsumexp(np.delete(log_joint, label, axis=1), axis=1) for label in range(n_classes)]
+    return Predictions(log_joint.argmax(axis=1), log_joint - np.column_stack(rest))
 
 
 def _precision(train: Floats) -> Floats:

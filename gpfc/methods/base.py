@@ -113,6 +113,7 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         """The values, the labels counted from 0, and the column names."""
         inputs.require_labels(y)
         if isinstance(X, pd.DataFrame):
+            X = inputs.with_text_names(X)
             inputs.require_distinct(list(X.columns))
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False)
         check_classification_targets(y)

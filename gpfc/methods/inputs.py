@@ -42,7 +42,15 @@ def require_labels(y: Any) -> None:
         )
 
 
+def with_text_names(X: pd.DataFrame) -> pd.DataFrame:
+    """Numbers such as Entrez ids are names too, unless they just count the columns."""
+    if X.columns.inferred_type == "string" or X.columns.equals(pd.RangeIndex(X.shape[1])):
+        return X
+    return X.set_axis([str(name) for name in X.columns], axis=1)
+
+
 def columns_by_name(X: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    X = with_text_names(X)
     if absent := [name for name in names if name not in X.columns]:
         raise GpfcError(
             f"The table lacks {len(absent):,} of the columns that the model reads, such as "

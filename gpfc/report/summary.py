@@ -26,6 +26,7 @@ def print_summary(
     for _, group in wanted.groupby(_GROUP, sort=False):
         scores = group.merge(results.scores)
         samples = group.merge(results.predictions).drop_duplicates(["seed", "row"])
+        classes_per_fold = samples.groupby(["seed", "fold"]).actual.nunique()
         console.print()
         console.print(Text(_title(group, results.configs), style="bold"))
         console.print(
@@ -34,6 +35,8 @@ def print_summary(
             f"Majority class: {100 * samples.actual.value_counts(normalize=True).max():.1f}"
         )
         console.print(_table(scores), soft_wrap=False)
+        if classes_per_fold.min() < samples.actual.nunique():
+            console.print("Some test folds lack a class, which `balanced` then leaves out.")
         individuals = group[KEY].drop_duplicates().merge(results.individuals)
         if len(individuals):
             _print_best(console, individuals, results.configs)
