@@ -217,11 +217,16 @@ X, y = gpfc.load_dataset("srbct")
 for method in gpfc.GPFC, gpfc.MultGPFC:
     model = method(population_size=200, generations=8, scaling="log", random_state=0).fit(X + 7, y)
     print(model.formulas_, model.history_.to_numpy().tolist())
-assert not {"ray", "hydra"} & set(sys.modules)
 """
 
 
-def test_a_fit_loads_no_ray_or_hydra_and_does_not_depend_on_the_cpu_model():
+def test_a_fit_loads_no_ray_or_hydra():
+    check = 'assert not {"ray", "hydra"} & set(sys.modules)'
+    subprocess.run([sys.executable, "-c", FIT_IN_A_NEW_PROCESS + check], check=True)
+
+
+@pytest.mark.slow  # compiles every kernel again
+def test_a_fit_does_not_depend_on_the_cpu_model():
     command = [sys.executable, "-c", FIT_IN_A_NEW_PROCESS]
     generic = os.environ | {
         "NUMBA_CPU_NAME": "generic",
