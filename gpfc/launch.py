@@ -70,8 +70,7 @@ def _launch(options: argparse.Namespace) -> None:
     plan = make_plan(sweep)
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     run_sweep(sweep, plan, console)
-    runs = [(run.key, run.classifiers) for run in plan.runs]
-    print_summary(console, read_results(sweep.output), runs)
+    print_summary(console, read_results(sweep.output), plan.wanted())
     console.print(f"\nThe tables are in {sweep.output.resolve()}")
 
 

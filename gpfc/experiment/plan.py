@@ -24,6 +24,10 @@ class Plan:
     datasets: Mapping[str, Dataset]
     configs: Mapping[str, dict[str, Any]]
 
+    def wanted(self) -> list[tuple[RunKey, tuple[str, ...]]]:
+        """Each run's key with its classifiers, for the packages that know nothing of a Run."""
+        return [(run.key, run.classifiers) for run in self.runs]
+
 
 def make_plan(sweep: Sweep) -> Plan:
     if sum(len(job.seeds) * len(job.folds) for job in sweep.jobs) > MOST_RUNS:

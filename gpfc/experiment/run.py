@@ -18,7 +18,7 @@ from gpfc.gp.hosts import Hosts
 from gpfc.learners import LEARNERS
 from gpfc.methods.base import FeatureConstructor
 from gpfc.methods.feature_map import FeatureMap
-from gpfc.methods.feature_sets import members
+from gpfc.methods.feature_sets import member_trees
 from gpfc.methods.model import HistoryRow, Model
 from gpfc.results.schema import Rows, RunKey
 
@@ -100,7 +100,7 @@ def _feature_sets(
         yield "full", Scaler.fit(scaling, X_train.T)(X.T).T
         return
     for name in setup.estimator._feature_sets:
-        trees = [tree for _, tree in members(name, model.trees, X.shape[1])]
+        trees = member_trees(name, model.trees, X.shape[1])
         features = FeatureMap.fit(trees, scaling, X_train)
         yield name, features(X[:, features.inputs])
 

@@ -8,13 +8,12 @@ from typing import Any
 
 from joblib import cpu_count
 
-from gpfc.data.scaling import SCALINGS
 from gpfc.errors import GpfcError, unknown
 from gpfc.experiment.composing import Config
 from gpfc.experiment.setup import Setup
 from gpfc.learners import LEARNERS
 from gpfc.methods.base import FeatureConstructor
-from gpfc.methods.parameters import FLAG, SEED, list_of, one_of, optional, whole
+from gpfc.methods.parameters import FLAG, RULES, SEED, list_of, one_of, optional, whole
 
 _SECTIONS = {
     "dataset": ("name", "baseline_scaling"),
@@ -107,7 +106,7 @@ def _parameters(method: Mapping[str, Any]) -> dict[str, Any]:
     estimator = _estimator(method)
     try:
         if estimator is None:
-            return {"scaling": one_of(SCALINGS).check("scaling", given["scaling"])}
+            return {"scaling": RULES["scaling"].check("scaling", given["scaling"])}
         checked = estimator(**given)._checked_parameters()
     except GpfcError as error:
         raise GpfcError(f"For {method['name']}, method.{error}") from None

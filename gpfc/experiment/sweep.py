@@ -27,7 +27,7 @@ def run_sweep(sweep: Sweep, plan: Plan, console: Console) -> None:
         )
         if runs:
             began = time.monotonic()
-            writer.set_plan([(run.key, run.classifiers) for run in plan.runs])
+            writer.set_plan(plan.wanted())
             with Display(console, n_stored, len(plan.runs), Pace(runs, plan.datasets)) as display:
                 n_failed = _run_on_ray(sweep, plan, runs, writer, display, console)
             if n_failed:

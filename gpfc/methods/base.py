@@ -27,7 +27,7 @@ from gpfc.gp.loop import evolve
 from gpfc.gp.shard import WORST_FITNESS, Search
 from gpfc.methods import inputs, parameters
 from gpfc.methods.feature_map import FeatureMap
-from gpfc.methods.feature_sets import members
+from gpfc.methods.feature_sets import member_trees, members
 from gpfc.methods.model import HistoryRow, Model
 from gpfc.methods.recipe import Recipe, population_size
 
@@ -133,7 +133,7 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         columns = Scaler.fit(settings["scaling"], columns)(columns)
         recipe = Recipe(settings, columns, check_random_state(self.random_state))
         trees, fitness, history = _run(self._searches(recipe, labels[order]), hosts, observer)
-        feature_trees = [tree for _, tree in members(settings["feature_set"], trees, len(names))]
+        feature_trees = member_trees(settings["feature_set"], trees, len(names))
         features = FeatureMap.fit(feature_trees, settings["scaling"], X)
         return self._adopt(
             Model(

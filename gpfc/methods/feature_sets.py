@@ -32,6 +32,10 @@ def members(feature_set: str, trees: Sequence[Ints], n_features: int) -> list[tu
     ]
 
 
+def member_trees(feature_set: str, trees: Sequence[Ints], n_features: int) -> list[Ints]:
+    return [tree for _, tree in members(feature_set, trees, n_features)]
+
+
 def _part(part: str, trees: Sequence[Ints], n_features: int) -> list[Ints]:
     if part == "constructed":
         return list(trees)

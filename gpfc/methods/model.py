@@ -12,7 +12,7 @@ from gpfc.data.scaling import SCALINGS, Scaler
 from gpfc.errors import GpfcError
 from gpfc.gp.formulas import formula, from_prefix, to_prefix
 from gpfc.methods.feature_map import FeatureMap
-from gpfc.methods.feature_sets import features_in, members
+from gpfc.methods.feature_sets import features_in, member_trees
 from gpfc.version import __version__
 
 FORMAT = "gpfc-model"
@@ -102,7 +102,7 @@ def _parse(document: dict[str, Any]) -> Model:
         raise ValueError("it has no trees, or an unknown scaling")
     # Bounded by the names, so that a false width cannot make a huge feature set.
     width = min(n_features, len(document["names"]) + 1)
-    feature_trees = [tree for _, tree in members(parameters["feature_set"], trees, width)]
+    feature_trees = member_trees(parameters["feature_set"], trees, width)
     inputs = features_in(feature_trees)
     if len(inputs) != len(document["names"]):
         raise ValueError("its names do not match its trees")
