@@ -1,20 +1,19 @@
 """MultGPFC as a researcher would write it: DEAP, NumPy and scikit-learn's tree."""
 
-import copy
-import random
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from deap import base, creator, gp, tools
+from deap import gp
+from deap_peer import DeapPeer
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from gpfc.compiled import Floats, Ints
+from gpfc.fitness.distance import Distance
 from gpfc.gp import nodes
-
-creator.create("Fitness", base.Fitness, weights=(1.0,))
-creator.create("Individual", list, fitness=creator.Fitness)
+from gpfc.gp.interpreter import evaluate
+from gpfc.gp.shard import Search
 
 FUNCTIONS: dict[int, Callable[..., Floats]] = {
     nodes.ADD: np.add,
@@ -25,42 +24,13 @@ FUNCTIONS: dict[int, Callable[..., Floats]] = {
 }
 
 
-class DeapMultGPFC:
-    def __init__(self, columns: Floats, labels: Ints) -> None:
+class DeapMultGPFC(DeapPeer):
+    def __init__(self, search: Search, labels: Ints) -> None:
+        super().__init__(search, FUNCTIONS, search.columns)
         self.labels = labels
         self.same_class = labels[:, None] == labels
         splitter = RepeatedStratifiedKFold(n_splits=3, n_repeats=3, random_state=0)
         self.splits = list(splitter.split(labels, labels))
-        # Features are named terminals: as arguments, each would be compiled into every tree.
-        self.primitives = gp.PrimitiveSet("main", 0)
-        for node, function in FUNCTIONS.items():
-            self.primitives.addPrimitive(function, nodes.arity(node), name=f"f{-node}")
-        for feature, column in enumerate(columns):
-            self.primitives.addTerminal(column, name=f"x{feature}")
-
-    def convert(self, trees: list[Ints], fitness: float) -> Any:
-        """One of gpfc's individuals as one of DEAP's."""
-        named = self.primitives.mapping
-        individual = creator.Individual(
-            gp.PrimitiveTree(named[f"x{n}" if n >= 0 else f"f{-n}"] for n in tree) for tree in trees
-        )
-        individual.fitness.values = (fitness,)
-        return individual
-
-    def breed(self, population: list[Any]) -> list[Any]:
-        children = copy.deepcopy(tools.selTournament(population, len(population), 7))
-        for pair in zip(children[::2], children[1::2], strict=False):
-            places = [random.randrange(len(child)) for child in pair]
-            trees = [copy.deepcopy(child[place]) for child, place in zip(pair, places, strict=True)]
-            if random.random() < 0.8:
-                gp.cxOnePointLeafBiased(*trees, termpb=0.1)
-            else:
-                for tree in trees:
-                    gp.mutUniform(tree, lambda pset, type_: gp.genGrow(pset, 0, 4), self.primitives)
-            for child, place, tree in zip(pair, places, trees, strict=True):
-                if tree.height < 8:
-                    child[place] = tree
-        return children
 
     def transform(self, individual: Any) -> Floats:
         return np.column_stack([gp.compile(tree, self.primitives) for tree in individual])
@@ -87,3 +57,9 @@ class DeapMultGPFC:
         between = np.where(self.same_class, 1, distances).min(axis=1).mean()
         within = np.where(self.same_class, distances, 0).max(axis=1).mean()
         return float(1 / (1 + np.exp(-5 * (between - within))))
+
+    def check(self, trees: list[Ints]) -> None:
+        """The work is the same but for the kind of decision tree."""
+        outputs = evaluate(trees, self.search.columns)
+        np.testing.assert_array_equal(self.transform(self.convert(trees)), outputs.T)
+        np.testing.assert_allclose(self.distance(outputs.T), Distance(self.labels)(outputs[None]))

@@ -1,79 +1,124 @@
-"""Time MultGPFC beside a DEAP version, in CPU time per individual on one core.
+"""Time a method beside a DEAP version of it, in CPU time per individual on one core.
 
-gpfc is timed over a whole search at the paper's settings, on the first training fold, with
+gpfc is timed over whole searches at the paper's settings, on the first training fold, with
 `early_stop` off. DEAP would take hours, so it breeds and evaluates a random sample of each
-generation of that search. The two take turns, so that a change in the machine's load hits both.
+generation of those searches. The two take turns, so that a change in the machine's load hits both.
 """
 
 import argparse
 import random
 import time
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from deap_igpmfc import DeapIGPMFC
 from deap_multgpfc import DeapMultGPFC
+from deap_peer import DeapPeer
+from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from gpfc import MultGPFC, load_dataset
+from gpfc import GPMFC, IGPMFC, MultGPFC, load_dataset
+from gpfc.compiled import Floats, Ints
 from gpfc.data.folds import weka_folds
-from gpfc.fitness.distance import Distance
+from gpfc.data.missing import imputed, with_gaps
+from gpfc.experiment.composing import compose_sweep
+from gpfc.experiment.settings import checked_sweep
 from gpfc.gp.hosts import LocalHosts
-from gpfc.gp.interpreter import evaluate
 from gpfc.gp.population import size, trees_of
+from gpfc.gp.shard import Search
+from gpfc.methods.base import FeatureConstructor
+from gpfc.methods.model import HistoryRow
+
+_IGPMFC_SEEDS = 5  # its searches are short, and the size of their trees varies
 
 
-def compare(dataset: str, sample_size: int) -> None:
+class Race:
+    """Adds up the time of some fits, and of a peer that is given a sample of each generation."""
+
+    def __init__(
+        self, make_peer: Callable[[Search, Ints, int], DeapPeer] | None, sample_size: int = 0
+    ) -> None:
+        self._make_peer, self._sample_size = make_peer, sample_size
+        self._seconds = self._peer_seconds = 0.0
+        self._individuals = self._sampled = 0
+
+    def fit(self, estimator: FeatureConstructor, X: Floats, labels: Ints) -> None:
+        clone(estimator).set_params(population_size=4, generations=2).fit(X, labels)  # compiles
+        hosts = LocalHosts()
+        # A search holds its samples by class.
+        observer = partial(self._time_peer, hosts, np.sort(labels)) if self._make_peer else None
+        began = time.process_time()
+        estimator.set_params(early_stop=False)._fit_on(X, labels, hosts, observer)
+        self._seconds += time.process_time() - began
+        self._individuals += estimator._model.evaluations
+
+    def _time_peer(self, hosts: LocalHosts, labels: Ints, row: HistoryRow, _: int) -> None:
+        paused, shard = time.process_time(), hosts.shards[0]
+        if row.generation == 0:
+            self._peer = self._make_peer(shard.search, labels, row.search)
+        slots = random.sample(range(size(shard.population)), self._sample_size)
+        sample = [trees_of(shard.population, slot) for slot in slots]
+        individuals = list(map(self._peer.convert, sample))
+        began = time.process_time()
+        self._peer.generation(individuals)
+        self._peer_seconds += time.process_time() - began
+        self._sampled += len(sample)
+        self._peer.check(sample[0])
+        self._seconds -= time.process_time() - paused
+
+    @property
+    def ours(self) -> float:
+        return self._seconds / self._individuals
+
+    def __str__(self) -> str:
+        theirs = self._peer_seconds / self._sampled
+        return (
+            f"gpfc {self.ours * 1e6:.1f} µs ({self._individuals:,} individuals, "
+            f"{self._seconds:.1f} s), DEAP {theirs * 1e3:.2f} ms ({self._sampled:,} sampled): "
+            f"{theirs / self.ours:,.0f} times faster"
+        )
+
+
+def _first_fold(dataset: str) -> tuple[Floats, Ints, Ints]:
     X, y = load_dataset(dataset)
     labels = np.unique(y, return_inverse=True)[1]
-    train = weka_folds(labels, 10, seed=0)[0].train
-    X, labels = X.iloc[train], labels[train]
-    MultGPFC(population_size=4, generations=2).fit(X, labels)  # compiles, or loads, the kernels
+    return X.to_numpy(), labels, weka_folds(labels, 10, seed=0)[0].train
 
-    hosts, peer = LocalHosts(), None
-    searched_labels = np.sort(labels)  # a search holds its samples by class
-    peer_seconds, aside_seconds = [], []
 
-    def time_peer(*_: object) -> None:
-        nonlocal peer
-        paused = time.process_time()
-        shard = hosts.shards[0]
-        peer = peer or DeapMultGPFC(shard.search.columns, searched_labels)
-        slots = random.sample(range(size(shard.population)), sample_size)
-        sample = [trees_of(shard.population, slot) for slot in slots]
-        individuals = [peer.convert(trees, random.random()) for trees in sample]
+def multgpfc(dataset: str, sample_size: int) -> str:
+    X, labels, train = _first_fold(dataset)
+    race = Race(lambda search, labels, _: DeapMultGPFC(search, labels), sample_size)
+    race.fit(MultGPFC(random_state=0), X[train], labels[train])
+    return str(race)
 
-        began = time.process_time()
-        peer.breed(individuals)
-        for individual in individuals:
-            peer.fitness(individual)
-        peer_seconds.append((time.process_time() - began) / sample_size)
 
-        # Both sides must be doing the same work, but for the kind of decision tree.
-        outputs = evaluate(sample[0], shard.search.columns)
-        np.testing.assert_array_equal(peer.transform(individuals[0]), outputs.T)
-        np.testing.assert_allclose(
-            peer.distance(outputs.T), Distance(searched_labels)(outputs[None])
-        )
-        aside_seconds.append(time.process_time() - paused)
-
-    began = time.process_time()
-    model = MultGPFC(early_stop=False, random_state=0)._fit_on(X, labels, hosts, time_peer)._model
-    seconds = time.process_time() - began - sum(aside_seconds)
-    ours, theirs = seconds / model.evaluations, np.mean(peer_seconds)
-    print(
-        f"{dataset}: gpfc {ours * 1e6:.1f} µs "
-        f"({model.evaluations:,} individuals, {seconds:.1f} s), "
-        f"DEAP {theirs * 1e3:.1f} ms ({len(peer_seconds) * sample_size:,} sampled): "
-        f"{theirs / ours:,.0f} times faster",
-        flush=True,
+def igpmfc(dataset: str, sample_size: int) -> str:
+    """With the study's gaps. GPMFC gets the same table, filled with its means."""
+    X, labels, train = _first_fold(dataset)
+    relevant = checked_sweep(compose_sweep([f"dataset={dataset}"])).jobs[0].setup.missing_features
+    race, alone, points = Race(DeapIGPMFC, sample_size), Race(None), Race(None)
+    for seed in range(_IGPMFC_SEEDS):
+        spoilt = with_gaps(X, 0.1, relevant, seed)
+        race.fit(IGPMFC(random_state=seed), spoilt[train], labels[train])
+        alone.fit(IGPMFC(random_state=seed), spoilt[train], labels[train])
+        points.fit(GPMFC(random_state=seed), imputed("mean", spoilt, train)[train], labels[train])
+    return (
+        f"{race}\n  Taking turns with GPMFC: {alone.ours * 1e6:.1f} µs against "
+        f"{points.ours * 1e6:.1f} µs, {alone.ours / points.ours:.2f} times the cost"
     )
 
 
+METHODS = {"multgpfc": (multgpfc, ["colon", "prostate"]), "igpmfc": (igpmfc, ["banknote"])}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", nargs="*", default=["colon", "prostate"])
+    parser.add_argument("method", choices=METHODS)
+    parser.add_argument("datasets", nargs="*")
     parser.add_argument("--sample", type=int, default=20, help="DEAP individuals per generation")
     options = parser.parse_args()
+    compare, datasets = METHODS[options.method]
     random.seed(0)
     with threadpool_limits(1):
-        for name in options.datasets:
-            compare(name, options.sample)
+        for name in options.datasets or datasets:
+            print(f"{name}: {compare(name, options.sample)}", flush=True)

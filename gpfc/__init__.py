@@ -9,15 +9,29 @@ if TYPE_CHECKING:
     from gpfc.data.catalog import load_dataset
     from gpfc.errors import GpfcError
     from gpfc.methods.gpfc import GPFC
+    from gpfc.methods.gpmfc import GPMFC
+    from gpfc.methods.igpmfc import IGPMFC
     from gpfc.methods.loading import load
     from gpfc.methods.multgpfc import MultGPFC
     from gpfc.results.reading import read_results
 
-__all__ = ["GPFC", "GpfcError", "MultGPFC", "__version__", "load", "load_dataset", "read_results"]
+__all__ = [
+    "GPFC",
+    "GPMFC",
+    "IGPMFC",
+    "GpfcError",
+    "MultGPFC",
+    "__version__",
+    "load",
+    "load_dataset",
+    "read_results",
+]
 
 # Imported on first use: Numba and scikit-learn take seconds to load.
 _HOMES = {
     "GPFC": "methods.gpfc",
+    "GPMFC": "methods.gpmfc",
+    "IGPMFC": "methods.igpmfc",
     "GpfcError": "errors",
     "MultGPFC": "methods.multgpfc",
     "load": "methods.loading",

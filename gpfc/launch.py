@@ -4,21 +4,27 @@ examples:
   python -m gpfc.launch
   python -m gpfc.launch -m dataset=colon,prostate 'seed=range(30)'
   python -m gpfc.launch -m method=baseline,gpfc method.generations=20 'classifiers=[knn,svm]'
+  python -m gpfc.launch -m dataset=iris,banknote method=igpmfc missing.rate=0.1 'seed=range(30)'
+  python -m gpfc.launch +experiment=igpmfc_paper
 
 keys (default first):
-  dataset         srbct colon dlbcl leukemia cns prostate ovarian
-                  balance_scale banknote breast_cancer iris liver
-  method          multgpfc gpfc baseline
-  method.NAME     any parameter of the estimator; --cfg job lists them
-  seed            0
-  cv.folds        10
-  cv.seed         0, which gives the MultGPFC paper's folds
-  cv.only         all, or a list such as [0,1]
-  classifiers     [knn,nb,c45]; also svm
-  permute_labels  false; true is a chance-level control
-  cluster.cpus    all of them
-  cluster.shards  auto, or the number of actors that share each run
-  output          results; running a command again does only what is missing there
+  dataset           srbct colon dlbcl leukemia cns prostate ovarian
+                    balance_scale banknote breast_cancer iris liver
+  method            multgpfc gpfc gpmfc igpmfc baseline
+  method.NAME       any parameter of the estimator; --cfg job lists them
+  seed              0
+  cv.folds          10
+  cv.seed           0, which gives the MultGPFC paper's folds
+  cv.only           all, or a list such as [0,1]
+  classifiers       [knn,nb,c45]; also svm, and with Weka cart, reptree, bftree
+  missing.rate      0, or the share of values to remove at random
+  missing.features  the data set's relevant ones; all, or a list such as [0,1]
+  impute            none mean mice
+  arm               a method with its imputation: baseline mean_gpmfc mice_gpmfc igpmfc
+  permute_labels    false; true is a chance-level control
+  cluster.cpus      all of them
+  cluster.shards    auto, or the number of actors that share each run
+  output            results; running a command again does only what is missing there
 """
 
 import argparse
@@ -69,9 +75,13 @@ def _launch(options: argparse.Namespace) -> None:
         return
     plan = make_plan(sweep)
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    if plan.left_out:
+        console.print(f"Going on without some classifiers. {plan.left_out}")
     run_sweep(sweep, plan, console)
     print_summary(console, read_results(sweep.output), plan.wanted())
     console.print(f"\nThe tables are in {sweep.output.resolve()}")
+    if plan.left_out:
+        console.print(f"{plan.left_out} The same command then scores the stored models.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -10,7 +10,8 @@ import pytest
 from gpfc import GpfcError, load_dataset
 from gpfc.data import download
 from gpfc.data.folds import JavaRandom, repeated_test_rows, weka_folds
-from gpfc.data.scaling import SCALINGS, Scaler, _log
+from gpfc.data.logarithm import log1p
+from gpfc.data.scaling import SCALINGS, Scaler
 
 ARFF = b"""% A made-up table.
 @RELATION tiny
@@ -139,7 +140,7 @@ def test_a_constant_feature_scales_to_zero(kind):
 
 def test_the_portable_logarithm_matches_log1p():
     values = np.concatenate([np.logspace(-300, 308, 500), np.linspace(-0.999999, 3, 500), [0]])
-    np.testing.assert_allclose(_log(values), np.log1p(values), rtol=2e-15)
+    np.testing.assert_allclose(log1p(values), np.log1p(values), rtol=2e-15)
 
 
 def test_a_mirror_must_be_a_url(monkeypatch):

@@ -1,2 +1,3 @@
 name: balance_scale
 baseline_scaling: none
+relevant: all

@@ -1,2 +1,3 @@
 name: breast_cancer
 baseline_scaling: none
+relevant: all

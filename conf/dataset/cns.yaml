@@ -1,2 +1,3 @@
 name: cns
 baseline_scaling: ternary
+relevant: all

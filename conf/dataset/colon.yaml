@@ -1,2 +1,3 @@
 name: colon
 baseline_scaling: ternary
+relevant: all

@@ -1,2 +1,3 @@
 name: dlbcl
 baseline_scaling: ternary
+relevant: all

@@ -1,2 +1,3 @@
 name: iris
 baseline_scaling: none
+relevant: [2, 3] # petallength, petalwidth

@@ -1,2 +1,3 @@
 name: leukemia
 baseline_scaling: ternary
+relevant: all

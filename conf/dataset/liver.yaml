@@ -1,2 +1,3 @@
 name: liver
 baseline_scaling: none
+relevant: [4] # gammagt

@@ -1,2 +1,3 @@
 name: ovarian
 baseline_scaling: ternary
+relevant: all

@@ -1,2 +1,3 @@
 name: prostate
 baseline_scaling: ternary
+relevant: all

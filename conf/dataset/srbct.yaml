@@ -1,2 +1,3 @@
 name: srbct
 baseline_scaling: ternary
+relevant: all

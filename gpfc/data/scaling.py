@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpfc.compiled import Floats
+from gpfc.data.logarithm import log1p
 from gpfc.errors import GpfcError
 
 SCALINGS = ("ternary", "standard", "rank", "log", "none")
-_LOG_2 = 0.6931471805599453
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,7 @@ def _log(columns: Floats) -> Floats:
             f"scaling='log' needs values above -1, but the data goes down to "
             f"{np.nanmin(columns):g}. Use 'standard' or 'rank'."
         )
-    # `np.log1p` rounds differently from one CPU model to the next. Plain arithmetic does not:
-    # with 1 + x = m * 2**e and s = (m - 1) / (m + 1), log(m) = 2 * (s + s**3 / 3 + s**5 / 5 + ...).
-    exponent = np.frexp((1 + columns) * 0.5**0.5)[1]
-    mantissa = np.ldexp(1 + columns, -exponent)
-    s = np.where(exponent == 0, columns, mantissa - 1) / (mantissa + 1)
-    series = np.polyval(1 / np.arange(23, 0, -2), s * s)
-    return 2 * s * series + exponent * _LOG_2
+    return log1p(columns)
 
 
 def _rank(values: Floats, reference: Floats) -> Floats:

@@ -27,6 +27,7 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 _GROUPS = {
     "dataset": "data set",
     "method": "method",
+    "arm": "arm",
     "cluster": "cluster",
     "experiment": "experiment",
 }
@@ -72,6 +73,11 @@ def _sweep(
     hydra = compose("config", [*extra, *experiment], return_hydra_config=True).hydra
     from_file = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items()]
     overrides = {o.key_or_group: o for o in parser.parse_overrides(from_file)} | given
+    if "arm" in overrides and (clash := overrides.keys() & {"method", "impute"}):
+        raise GpfcError(
+            f"`arm` sets the method and the imputation, so {overrides[min(clash)].input_line} "
+            "cannot go with it. Choose arms, as in arm=igpmfc."
+        )
 
     swept = [override for override in overrides.values() if override.is_sweep_override()]
     if swept and not multirun and hydra.mode != RunMode.MULTIRUN:

@@ -5,15 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gpfc.data.catalog import load_dataset
+from gpfc.data.missing import MOST_MICE_FEATURES
 from gpfc.data.scaling import Scaler
+from gpfc.data.sources import Table
 from gpfc.errors import GpfcError
 from gpfc.experiment.composing import MOST_RUNS
 from gpfc.experiment.run import Run
 from gpfc.experiment.settings import Sweep
 from gpfc.experiment.setup import Dataset, Setup
-from gpfc.methods.inputs import encode_labels
+from gpfc.learners import weka
+from gpfc.methods.inputs import encode_labels, require_finite
+from gpfc.methods.recipe import population_size
 from gpfc.results.schema import RunKey
 from gpfc.results.writing import Writer
 
@@ -23,35 +28,48 @@ class Plan:
     runs: list[Run]
     datasets: Mapping[str, Dataset]
     configs: Mapping[str, dict[str, Any]]
+    left_out: str | None  # which classifiers cannot run here, and what to install
 
     def wanted(self) -> list[tuple[RunKey, tuple[str, ...]]]:
         """Each run's key with its classifiers, for the packages that know nothing of a Run."""
         return [(run.key, run.classifiers) for run in self.runs]
 
 
-def make_plan(sweep: Sweep) -> Plan:
+def make_plan(sweep: Sweep, tables: Mapping[str, Table] | None = None) -> Plan:
+    """`tables` stands in for the catalog."""
     if sum(len(job.seeds) * len(job.folds) for job in sweep.jobs) > MOST_RUNS:
         raise GpfcError(
             f"The sweep has more than {MOST_RUNS:,} runs. Split it over several commands."
         )
+    unavailable = _unavailable(sweep)
     datasets = {
-        name: _load(name) for name in dict.fromkeys(job.setup.dataset for job in sweep.jobs)
+        name: _encoded(*(tables[name] if tables else load_dataset(name)))
+        for name in dict.fromkeys(job.setup.dataset for job in sweep.jobs)
     }
     runs: dict[RunKey, Run] = {}
     configs = {}
     for job in sweep.jobs:
         setup, data = job.setup, datasets[job.setup.dataset]
         config = setup.config(data)
-        if config not in configs:
-            _check(setup, data)
-            configs[config] = setup.description(data)
-        shared = (setup.dataset, setup.method, "none", 0.0, setup.permuted, setup.cv_seed, config)
+        try:
+            _check_gaps(setup, data)
+            if config not in configs:
+                _check(setup, data)
+                configs[config] = setup.description(data)
+        except GpfcError as error:
+            raise GpfcError(f"{setup.method} cannot run on {setup.dataset}. {error}") from None
+        classifiers = [name for name in job.classifiers if name not in unavailable]
+        if not classifiers:
+            raise GpfcError(_advice(unavailable))
+        shared = (setup.dataset, setup.method, setup.impute, setup.missing_rate, setup.permuted)
         for seed in job.seeds:
             for fold in job.folds:
-                key = RunKey(*shared, seed, fold)
+                key = RunKey(*shared, setup.cv_seed, config, seed, fold)
                 earlier = runs[key].classifiers if key in runs else ()
-                runs[key] = Run(key, setup, tuple(dict.fromkeys([*earlier, *job.classifiers])))
-    return Plan(list(runs.values()), datasets, configs)
+                runs[key] = Run(key, setup, tuple(dict.fromkeys([*earlier, *classifiers])))
+    return Plan(
+        list(runs.values()), datasets, configs, _advice(unavailable) if unavailable else None
+    )
 
 
 def missing_runs(plan: Plan, stored: Writer) -> list[Run]:
@@ -65,30 +83,57 @@ def missing_runs(plan: Plan, stored: Writer) -> list[Run]:
     return missing
 
 
-def _load(name: str) -> Dataset:
-    X, y = load_dataset(name)
+def _unavailable(sweep: Sweep) -> dict[str, str]:
+    """The sweep's classifiers that cannot run here, with what each lacks."""
+    wanted = {name for job in sweep.jobs for name in job.classifiers}
+    trees = {name: tree for name, tree in weka.TREES.items() if name in wanted}
+    return {name: lack for name, tree in trees.items() if (lack := weka.what_is_lacking(tree))}
+
+
+def _advice(unavailable: Mapping[str, str]) -> str:
+    return f"To score with {', '.join(unavailable)}, install {max(unavailable.values(), key=len)}."
+
+
+def _encoded(X: pd.DataFrame, y: pd.Series) -> Dataset:
     classes, labels = encode_labels(y)
     return Dataset(X, classes.tolist(), labels)
 
 
 def _check(setup: Setup, data: Dataset) -> None:
-    try:
-        if setup.n_folds > len(data.labels):
-            raise GpfcError(
-                f"cv.folds={setup.n_folds} is more than its {len(data.labels)} samples. Lower it."
-            )
-        if np.count_nonzero(np.bincount(data.labels) >= 2) < 2:
-            raise GpfcError(
-                "A training fold would hold only one class. "
-                "Give at least two classes with two samples each."
-            )
-        Scaler.fit(setup.parameters["scaling"], data.X.to_numpy().T)
-        if setup.estimator:
-            if data.X.isna().any(axis=None):
-                raise GpfcError(
-                    f"It has {data.X.isna().to_numpy().sum():,} missing values, which this method "
-                    "cannot take. Use method=baseline, or a complete data set."
-                )
-            setup.estimator(**setup.parameters)._checked_data(data.X, data.labels)
-    except GpfcError as error:
-        raise GpfcError(f"{setup.method} cannot run on {setup.dataset}. {error}") from None
+    if setup.n_folds > len(data.labels):
+        raise GpfcError(
+            f"cv.folds={setup.n_folds} is more than its {len(data.labels)} samples. Lower it."
+        )
+    if np.count_nonzero(np.bincount(data.labels) >= 2) < 2:
+        raise GpfcError(
+            "A training fold would hold only one class. "
+            "Give at least two classes with two samples each."
+        )
+    require_finite(data.X.to_numpy(), list(data.X.columns), "It", takes_gaps=True)
+    Scaler.fit(setup.parameters["scaling"], data.X.to_numpy().T)
+    if setup.estimator:
+        population_size(setup.parameters, data.X.shape[1])
+
+
+def _check_gaps(setup: Setup, data: Dataset) -> None:
+    n_features, n_gaps = data.X.shape[1], np.isnan(data.X.to_numpy()).sum()
+    if setup.missing_features and setup.missing_features[-1] >= n_features:
+        raise GpfcError(
+            f"missing.features names column {setup.missing_features[-1]}, and its columns "
+            f"count from 0 to {n_features - 1}."
+        )
+    if not (n_gaps or setup.missing_rate):
+        return
+    alternatives = "method=igpmfc, or method=multgpfc with method.intervals=true"
+    if setup.impute == "none" and not setup.takes_gaps():
+        cause = f"It has {n_gaps:,}" if n_gaps else f"missing.rate={setup.missing_rate} makes"
+        raise GpfcError(
+            f"{cause} missing values, which this method cannot take. "
+            f"Add impute=mean, or use {alternatives}."
+        )
+    if setup.impute == "mice" and n_features > MOST_MICE_FEATURES:
+        raise GpfcError(
+            f"impute=mice regresses each feature on all others, and takes up to "
+            f"{MOST_MICE_FEATURES} features, not {n_features:,}. "
+            f"Use impute=mean or, with no imputation, {alternatives}."
+        )

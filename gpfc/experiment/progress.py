@@ -55,7 +55,7 @@ class Pace:
 
 
 def _kind(run: Run) -> object:
-    return run.key.config, run.searches
+    return run.key.config, run.key.impute, run.searches
 
 
 class Display:

@@ -7,18 +7,17 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from filelock import FileLock
 
 from gpfc.compiled import Floats, Ints, cache_folder
 from gpfc.data.folds import weka_folds
+from gpfc.data.missing import imputed, with_gaps
 from gpfc.data.scaling import Scaler
 from gpfc.experiment.scoring import score
 from gpfc.experiment.setup import Dataset, Setup
 from gpfc.gp.hosts import Hosts
 from gpfc.learners import LEARNERS
-from gpfc.methods.base import FeatureConstructor
-from gpfc.methods.feature_map import FeatureMap
-from gpfc.methods.feature_sets import member_trees
 from gpfc.methods.model import HistoryRow, Model
 from gpfc.results.schema import Rows, RunKey
 
@@ -45,28 +44,27 @@ def execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: 
     if setup.permuted:
         labels = np.random.RandomState(run.key.seed).permutation(labels)
     fold = weka_folds(labels, setup.n_folds, setup.cv_seed)[run.key.fold]
+    X = with_gaps(data.X.to_numpy(), setup.missing_rate, setup.missing_features, run.key.seed)
+    X = imputed(setup.impute, X, fold.train)
     rows: Rows = {"scores": [], "predictions": []}
 
     model = Model.from_json(run.model) if run.model else None
-    if setup.estimator and not model:
+    random_state = int(np.random.SeedSequence([run.key.seed, run.key.fold]).generate_state(1)[0])
+    estimator = setup.unfitted(random_state=random_state)
+    if estimator and not model:
         generations = setup.parameters["generations"]
 
         def observe(row: HistoryRow, n_searches: int) -> None:
             done = row.search * generations + row.generation + 1
             set_status(Status(done, n_searches * generations))
 
-        random_state = int(
-            np.random.SeedSequence([run.key.seed, run.key.fold]).generate_state(1)[0]
-        )
-        estimator = setup.estimator(**setup.parameters, random_state=random_state)
+        training = pd.DataFrame(X[fold.train], columns=data.X.columns)
         began = time.perf_counter()
-        model = estimator._fit_on(
-            data.X.iloc[fold.train], labels[fold.train], hosts, observe
-        )._model
+        model = estimator._fit_on(training, labels[fold.train], hosts, observe)._model
         rows["individuals"] = [_individual(model, time.perf_counter() - began)]
         rows["history"] = [row._asdict() for row in model.history]
 
-    for feature_set, features in _feature_sets(setup, model, data.X.to_numpy(), fold.train):
+    for feature_set, features in _feature_sets(setup, model, X, fold.train):
         for classifier in run.classifiers:
             scores, predicted = score(classifier, features, labels, len(data.classes), fold)
             names = {"feature_set": feature_set, "classifier": classifier}
@@ -95,28 +93,29 @@ def _feature_sets(
     setup: Setup, model: Model | None, X: Floats, train: Ints
 ) -> Iterator[tuple[str, Floats]]:
     """Each feature set of the method for all samples, learnt from the training rows alone."""
-    scaling, X_train = setup.parameters["scaling"], X[train]
-    if not (setup.estimator and model):
-        yield "full", Scaler.fit(scaling, X_train.T)(X.T).T
+    estimator, X_train = setup.unfitted(), X[train]
+    if not (estimator and model):
+        yield "full", Scaler.fit(setup.parameters["scaling"], X_train.T)(X.T).T
         return
-    for name in setup.estimator._feature_sets:
-        trees = member_trees(name, model.trees, X.shape[1])
-        features = FeatureMap.fit(trees, scaling, X_train)
+    for name in estimator._feature_sets:
+        features = estimator._feature_map(name, model.trees, X_train)
         yield name, features(X[:, features.inputs])
 
 
 def warm_up(
     hosts: Hosts,
     _set_status: object,
-    estimators: Sequence[type[FeatureConstructor]],
+    setups: Sequence[Setup],
     classifiers: Sequence[str],
 ) -> None:
     """Load the kernels before any run is timed. The lock makes one worker per node compile them."""
-    X, labels = np.arange(16.0).reshape(8, 2), np.arange(8) % 2
+    X, labels = np.arange(20.0).reshape(10, 2) / 20, np.arange(10) % 2
     folder = cache_folder()
     with FileLock(folder / "compiling.lock") if folder else nullcontext():
-        for estimator in estimators:
-            small = estimator().set_params(population_size=4, generations=2, early_stop=False)
-            small._fit_on(X, labels, hosts)
+        for setup in setups:
+            if small := setup.unfitted(
+                population_size=4, generations=2, elitism=1, early_stop=False, random_state=0
+            ):
+                small._fit_on(X, labels, hosts)
         for name in classifiers:
             LEARNERS[name](X, labels, 2, X)

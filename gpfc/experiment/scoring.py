@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
+from scipy.stats import rankdata
 
 from gpfc.compiled import Floats, Ints
 from gpfc.data.folds import Fold
@@ -35,8 +35,14 @@ def score(
 
 
 def _auc(actual: Ints, scores: Floats) -> float | None:
-    """The mean over the classes present of each one's area against the rest."""
+    """The mean over the classes present of each one's area against the rest.
+
+    This is the Mann-Whitney form. scikit-learn's checks take longer than a small tree's fit.
+    """
     present = np.unique(actual)
     if len(present) < 2:
         return None
-    return float(np.mean([roc_auc_score(actual == label, scores[:, label]) for label in present]))
+    members = actual[:, None] == present
+    n = members.sum(axis=0)
+    wins = (rankdata(scores[:, present], axis=0) * members).sum(axis=0) - n * (n + 1) / 2
+    return float(np.mean(wins / (n * (len(actual) - n))))

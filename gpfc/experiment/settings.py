@@ -8,19 +8,21 @@ from typing import Any
 
 from joblib import cpu_count
 
+from gpfc.data.missing import IMPUTATIONS
 from gpfc.errors import GpfcError, unknown
 from gpfc.experiment.composing import Config
 from gpfc.experiment.setup import Setup
 from gpfc.learners import LEARNERS
 from gpfc.methods.base import FeatureConstructor
-from gpfc.methods.parameters import FLAG, RULES, SEED, list_of, one_of, optional, whole
+from gpfc.methods.parameters import FLAG, RULES, SEED, list_of, one_of, optional, real, whole
 
 _SECTIONS = {
-    "dataset": ("name", "baseline_scaling"),
+    "dataset": ("name", "baseline_scaling", "relevant"),
     "cv": ("folds", "seed", "only"),
+    "missing": ("rate", "features"),
     "cluster": ("cpus", "shards"),
 }
-_KEYS = ("dataset", "method", "seed", "cv", "classifiers", "permute_labels", "cluster", "output")
+_KEYS = (*_SECTIONS, "method", "seed", "classifiers", "impute", "permute_labels", "output")
 _MOST_SHARDS_PER_CPU = 4
 
 
@@ -117,6 +119,12 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def _missing_features(given: Any) -> tuple[int, ...] | None:
+    rule = optional(list_of(whole(0, 10**9)), "all")
+    features = rule.check("missing.features", None if given == "all" else _as_list(given))
+    return features and tuple(sorted(set(features)))
+
+
 def _job(config: Config, seeds: list[Any]) -> Job:
     cv = config["cv"]
     setup = Setup(
@@ -127,6 +135,9 @@ def _job(config: Config, seeds: list[Any]) -> Job:
         n_folds=whole(2, 100_000).check("cv.folds", cv["folds"]),
         cv_seed=SEED.check("cv.seed", cv["seed"]),
         permuted=FLAG.check("permute_labels", config["permute_labels"]),
+        missing_rate=abs(real(0, 1).check("missing.rate", config["missing"]["rate"])),
+        missing_features=_missing_features(config["missing"]["features"]),
+        impute=one_of(IMPUTATIONS).check("impute", config["impute"]),
     )
     folds = list(range(setup.n_folds)) if cv["only"] in ("all", None) else _as_list(cv["only"])
     if any(isinstance(seed, str) for seed in seeds):

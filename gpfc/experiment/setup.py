@@ -45,6 +45,16 @@ class Setup:
     n_folds: int
     cv_seed: int
     permuted: bool
+    missing_rate: float
+    missing_features: tuple[int, ...] | None  # those that lose values; None for all
+    impute: str
+
+    def unfitted(self, **changes: Any) -> FeatureConstructor | None:
+        return self.estimator(**{**self.parameters, **changes}) if self.estimator else None
+
+    def takes_gaps(self) -> bool:
+        estimator = self.unfitted()
+        return estimator is None or estimator._takes_gaps()
 
     def identity(self, data: Dataset) -> dict[str, Any]:
         """What fixes a run's result, apart from the key columns.
@@ -52,7 +62,7 @@ class Setup:
         Only departures from the defaults count, so that a new parameter leaves old hashes valid.
         """
         defaults = self.estimator()._checked_parameters() if self.estimator else {}
-        return {
+        identity = {
             "revision": REVISION,
             "data_sha256": data.digest,
             "estimator": self.estimator.__name__ if self.estimator else None,
@@ -63,6 +73,9 @@ class Setup:
                 if value != defaults.get(name) and name not in _NO_EFFECT
             },
         }
+        if self.missing_rate and self.missing_features is not None:
+            identity["missing_features"] = self.missing_features
+        return identity
 
     def config(self, data: Dataset) -> str:
         text = json.dumps(self.identity(data), sort_keys=True)

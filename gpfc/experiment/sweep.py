@@ -60,9 +60,10 @@ def _run_on_ray(
             name: teams.share(plan.datasets[name]) for name in {run.key.dataset for run in runs}
         }
         display.stage("Loading the kernels (the first use compiles them)")
-        estimators = {run.setup.estimator for run in runs if run.setup.estimator}
+        setups = {run.key.config: run.setup for run in runs}.values()
+        kinds = {(setup.estimator, setup.takes_gaps()): setup for setup in setups}
         classifiers = {name for run in runs for name in run.classifiers}
-        teams.run_everywhere(warm_up, list(estimators), list(classifiers))
+        teams.run_everywhere(warm_up, list(kinds.values()), list(classifiers))
 
         n_failed = 0
         tasks = ((run, data[run.key.dataset]) for run in runs)

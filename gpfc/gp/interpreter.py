@@ -1,6 +1,7 @@
 """Evaluating trees, one node at a time over all samples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,26 +10,33 @@ from gpfc.gp import nodes
 from gpfc.gp.population import Population, individual
 
 
+class Machine(NamedTuple):
+    columns: Floats
+    stack: Ints
+    registers: Floats
+
+
 class Interpreter:
     """Evaluates trees of at most `max_depth` on `columns[feature, sample]`."""
 
     def __init__(self, columns: Floats, max_depth: int) -> None:
-        self.columns = np.require(columns, np.float64, ["C", "W"])
-        self.n_samples = columns.shape[1]
-        self._stack = np.zeros((nodes.MAX_ARITY - 1) * max_depth + 1, dtype=np.int64)
-        self._registers = np.empty((2 * len(self._stack), self.n_samples))
+        stack = np.zeros((nodes.MAX_ARITY - 1) * max_depth + 1, dtype=np.int64)
+        registers = np.empty((2 * len(stack), columns.shape[1]))
+        self._machine = Machine(np.require(columns, np.float64, ["C", "W"]), stack, registers)
 
     def __call__(self, population: Population, first: int, outputs: Floats) -> None:
         """Fill `outputs[individual, tree, sample]`, starting with the individual `first`."""
-        _evaluate(population, first, self.columns, self._stack, self._registers, outputs)
+        _evaluate(population, first, self._machine, outputs)
 
 
-def evaluate(trees: Sequence[Ints], columns: Floats) -> Floats:
+def evaluate(
+    trees: Sequence[Ints], columns: Floats, interpreter: type[Interpreter] = Interpreter
+) -> Floats:
     """The outputs of some trees, as `outputs[tree, sample]`."""
     outputs = np.empty((1, len(trees), columns.shape[1]))
     if trees:
         depth = min(nodes.DEPTH_LIMIT, max(map(len, trees)))
-        Interpreter(columns, depth)(individual(trees), 0, outputs)
+        interpreter(columns, depth)(individual(trees), 0, outputs)
     return outputs[0]
 
 
@@ -52,20 +60,23 @@ def _apply(function: int, a: Floats, b: Floats, c: Floats, out: Floats) -> None:
             out[i] = then if a[i] > 0 else otherwise
     elif function == nodes.DIVIDE:
         for i in range(len(out)):
-            quotient = a[i] / b[i]
-            out[i] = quotient if b[i] != 0 else 0.0
+            out[i] = nodes.divide(a[i], b[i])
     else:
         for i in range(len(out)):
             out[i] = np.sqrt(abs(a[i]))
 
 
 @kernel
-def _evaluate(
+def _evaluate(population: Population, first: int, machine: Machine, outputs: Floats) -> None:
+    walk(_apply, population, first, machine, outputs)
+
+
+@helper
+def walk(
+    apply: Callable[[int, Floats, Floats, Floats, Floats], None],
     population: Population,
     first: int,
-    columns: Floats,
-    stack: Ints,
-    registers: Floats,
+    machine: Machine,
     outputs: Floats,
 ) -> None:
     """Read each tree backwards. The stack holds a feature, or `~register` for a result.
@@ -73,6 +84,7 @@ def _evaluate(
     Each stack position has two registers and writes to the one that it does not read: a loop
     whose output overlaps an input is not run with vector instructions.
     """
+    columns, stack, registers = machine
 
     def values(operand: int) -> Floats:
         return columns[operand] if operand >= 0 else registers[~operand]
@@ -98,7 +110,7 @@ def _evaluate(
                 c = values(stack[bottom])
                 top = bottom
                 register = 2 * top + (stack[top] == ~(2 * top))
-                _apply(node, a, b, c, registers[register])
+                apply(node, a, b, c, registers[register])
                 stack[top] = ~register
         result = values(stack[0])
         out = outputs[k // population.n_trees, k % population.n_trees]

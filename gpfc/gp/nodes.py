@@ -43,6 +43,13 @@ def constant_value(node: int) -> float:
     return (node - _ZERO) / STEPS_PER_UNIT
 
 
+@helper
+def divide(a: float, b: float) -> float:
+    """Protected division. It divides before it chooses, so that a loop of it is vectorised."""
+    quotient = a / b
+    return quotient if b != 0 else 0.0
+
+
 def constant_node(value: float) -> int:
     return _ZERO + round(value * STEPS_PER_UNIT)
 

@@ -52,7 +52,7 @@ def concatenate(parts: Sequence[Population]) -> Population:
 
 @allocating_kernel
 def fingerprints(population: Population) -> Words:
-    """A hash of each individual, for counting the distinct ones."""
+    """A hash of each individual, for finding the distinct ones."""
     nodes, starts, n_trees = population
     hashes = np.empty((len(starts) - 1) // n_trees, dtype=np.uint64)
     for slot in range(len(hashes)):
@@ -61,3 +61,24 @@ def fingerprints(population: Population) -> Words:
             value = (value ^ (value >> np.uint64(32)) ^ np.uint64(node)) * GOLDEN
         hashes[slot] = value
     return hashes
+
+
+def originals(population: Population, hashes: Words) -> Ints:
+    """For each slot, the first with the same individual, or its own where hashes collide."""
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    return _where_equal(population, firsts[groups])
+
+
+@allocating_kernel
+def _where_equal(population: Population, others: Ints) -> Ints:
+    nodes, starts, n_trees = population
+    slots = np.arange(len(others))
+    for slot, other in enumerate(others):
+        a = nodes[starts[slot * n_trees] : starts[(slot + 1) * n_trees]]
+        b = nodes[starts[other * n_trees] : starts[(other + 1) * n_trees]]
+        if other != slot and len(a) == len(b):
+            differences = 0
+            for at in range(len(a)):
+                differences += a[at] != b[at]
+            slots[slot] = slot if differences else other
+    return slots

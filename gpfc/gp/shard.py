@@ -5,9 +5,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gpfc.compiled import Floats, Ints, Words
+from gpfc.compiled import Floats, Ints, Words, allocating_kernel
 from gpfc.gp import population, variation
 from gpfc.gp.interpreter import Interpreter
+from gpfc.gp.intervals import MidpointInterpreter
 from gpfc.gp.population import Population
 
 WORST_FITNESS = -np.inf
@@ -39,6 +40,7 @@ class Search:
     elitism: int
     early_stop: bool
     key: int
+    intervals: Floats | None = None  # what a gap in each feature stands for
 
 
 class Report(NamedTuple):
@@ -54,7 +56,12 @@ class Shard:
     def __init__(self, search: Search, slots: range) -> None:
         self.search = search
         self._slots = slots
-        self._interpreter = Interpreter(search.columns, search.breeding.max_depth)
+        columns, depth = search.columns, search.breeding.max_depth
+        self._interpreter = (
+            Interpreter(columns, depth)
+            if search.intervals is None
+            else MidpointInterpreter(columns, search.intervals, depth)
+        )
 
     def start(self) -> Report:
         """Make and evaluate the random first generation."""
@@ -84,19 +91,40 @@ class Shard:
         return self._evaluate()
 
     def _evaluate(self) -> Report:
-        shape = (self.population.n_trees, self._interpreter.n_samples)
-        batch = np.empty((max(1, _BATCH_VALUES // (shape[0] * shape[1])), *shape))
-        fitness = np.empty(len(self._slots))
-        for first in range(0, len(fitness), len(batch)):
-            outputs = batch[: len(fitness) - first]
-            self._interpreter(self.population, first, outputs)
-            broken = ~np.isfinite(outputs).all(axis=(1, 2))
-            outputs[broken] = 0.0
-            scores = self.search.fitness(outputs)
-            fitness[first : first + len(outputs)] = np.where(broken, WORST_FITNESS, scores)
+        """Score each distinct individual once. Late in a search, many are copies."""
+        fingerprints = population.fingerprints(self.population)
+        originals = population.originals(self.population, fingerprints)
+        distinct, place = np.unique(originals, return_inverse=True)
+        fitness = self._fitness(population.take(self.population, distinct))[place]
         return Report(
             fitness,
-            population.fingerprints(self.population),
+            fingerprints,
             len(self.population.nodes),
             population.trees_of(self.population, int(fitness.argmax())),
         )
+
+    def _fitness(self, individuals: Population) -> Floats:
+        shape = (individuals.n_trees, self.search.columns.shape[1])
+        batch = np.empty((max(1, _BATCH_VALUES // (shape[0] * shape[1])), *shape))
+        fitness = np.empty(population.size(individuals))
+        for first in range(0, len(fitness), len(batch)):
+            outputs = batch[: len(fitness) - first]
+            self._interpreter(individuals, first, outputs)
+            broken = _clear_non_finite(outputs.reshape(len(outputs), -1))
+            scores = self.search.fitness(outputs)
+            fitness[first : first + len(outputs)] = np.where(broken, WORST_FITNESS, scores)
+        return fitness
+
+
+@allocating_kernel
+def _clear_non_finite(outputs: Floats) -> np.ndarray:
+    """Mark the individuals with an output that is not finite, and set all of theirs to 0."""
+    broken = np.empty(len(outputs), dtype=np.bool_)
+    for individual in range(len(outputs)):
+        values, n_finite = outputs[individual], 0
+        for i in range(len(values)):
+            n_finite += abs(values[i]) < np.inf
+        broken[individual] = n_finite < len(values)
+        if broken[individual]:
+            values[:] = 0.0
+    return broken

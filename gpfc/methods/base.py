@@ -15,10 +15,12 @@ import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gpfc.compiled import Floats, Ints
+from gpfc.data.ranges import central_ranges
 from gpfc.data.scaling import Scaler
 from gpfc.errors import GpfcError
 from gpfc.files import replacing
@@ -43,7 +45,14 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
-        """The searches whose best trees, taken together, are the constructed features."""
+        """The searches whose best trees, taken together, are the constructed features.
+
+        The samples are in order of their labels.
+        """
+
+    def _takes_gaps(self) -> bool:
+        """Whether a missing value stands for its feature's interval, or is refused."""
+        return False
 
     def fit(self, X: Any, y: Any) -> Self:
         """Search for formulas over the columns of `X` that tell the classes of `y` apart."""
@@ -58,6 +67,20 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         A model fitted on named columns takes from a DataFrame only the columns that it reads, by
         name. Any other table must have all the training columns, in their order.
         """
+        values = self._inputs(X)
+        return self._model.features(values)
+
+    @available_if(lambda self: self._takes_gaps())
+    def transform_bounds(self, X: Any) -> tuple[Floats, Floats]:
+        """The lower and the upper bounds whose midpoints `transform` returns, as two arrays.
+
+        They are equal where a feature reads no missing value.
+        """
+        values = self._inputs(X)
+        return self._model.features.bounds(values)
+
+    def _inputs(self, X: Any) -> Floats:
+        """The columns that the model reads."""
         check_is_fitted(self)
         model = self._model
         names = list(model.names.values())
@@ -71,8 +94,8 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
                     f"{model.n_features_in} features as input."
                 )
             values = table[:, model.features.inputs]
-        inputs.require_finite(values, names, model.method)
-        return model.features(values)
+        inputs.require_finite(values, names, model.method, model.features.intervals is not None)
+        return values
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
         """Formulas are named `cf0`, `cf1`, ... or `subtree0`, ...; others keep their names."""
@@ -101,6 +124,7 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
+        tags.input_tags.allow_nan = self._takes_gaps()
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -119,7 +143,7 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         check_classification_targets(y)
         default_names = (f"x{column}" for column in range(X.shape[1]))
         names = list(getattr(self, "feature_names_in_", default_names))
-        inputs.require_finite(X, names, type(self).__name__)
+        inputs.require_finite(X, names, type(self).__name__, self._takes_gaps())
         population_size(self._checked_parameters(), X.shape[1])
         return X, inputs.encode_labels(y)[1], names
 
@@ -131,10 +155,10 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         order = sorted(range(len(X)), key=lambda row: (labels[row], X[row].tobytes()))
         columns = X[order].T
         columns = Scaler.fit(settings["scaling"], columns)(columns)
-        recipe = Recipe(settings, columns, check_random_state(self.random_state))
+        intervals = self._intervals(columns)
+        recipe = Recipe(settings, columns, intervals, check_random_state(self.random_state))
         trees, fitness, history = _run(self._searches(recipe, labels[order]), hosts, observer)
-        feature_trees = member_trees(settings["feature_set"], trees, len(names))
-        features = FeatureMap.fit(feature_trees, settings["scaling"], X)
+        features = self._feature_map(settings["feature_set"], trees, X)
         return self._adopt(
             Model(
                 method=type(self).__name__,
@@ -149,6 +173,14 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
                 history=history,
             )
         )
+
+    def _intervals(self, columns: Floats) -> Floats | None:
+        return central_ranges(columns, self.feature_coverage) if self._takes_gaps() else None
+
+    def _feature_map(self, feature_set: str, trees: Sequence[Ints], X: Floats) -> FeatureMap:
+        """One feature set of an individual, given the table that it was found on."""
+        feature_trees = member_trees(feature_set, trees, X.shape[1])
+        return FeatureMap.fit(feature_trees, str(self.scaling), self._intervals, X)
 
     def _adopt(self, model: Model) -> Self:
         self._model = model

@@ -1,6 +1,6 @@
 """From a table's columns to a feature set's values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from gpfc.compiled import Floats, Ints
 from gpfc.data.scaling import Scaler
 from gpfc.gp.interpreter import evaluate
+from gpfc.gp.intervals import evaluate_bounds, midpoints
 from gpfc.methods.feature_sets import features_in
 
 
@@ -18,26 +19,47 @@ class FeatureMap:
     trees: Sequence[Ints]
     inputs: Ints  # the positions of those columns in the training table
     scaler: Scaler
+    intervals: Floats | None  # what a gap in each scaled column stands for, if gaps are allowed
     medians: Floats  # of each tree in training, to stand in for a non-finite output
 
     @classmethod
-    def fit(cls, trees: Sequence[Ints], scaling: str, X: Floats) -> "FeatureMap":
+    def fit(
+        cls,
+        trees: Sequence[Ints],
+        scaling: str,
+        learn_intervals: Callable[[Floats], Floats | None],
+        X: Floats,
+    ) -> "FeatureMap":
         inputs = features_in(trees)
-        columns = X[:, inputs].T
-        scaler = Scaler.fit(scaling, columns)
-        outputs = _outputs(trees, inputs, scaler(columns))
+        scaler = Scaler.fit(scaling, X[:, inputs].T)
+        columns = scaler(X[:, inputs].T)
+        intervals = learn_intervals(columns)
+        outputs = midpoints(*_bounds(trees, inputs, columns, intervals))
         # A subtree can overflow where its root does not. Such values are left out.
         finite = np.isfinite(outputs)
         ranked = np.sort(np.where(finite, outputs, np.nan))
         each, count = np.arange(len(trees)), finite.sum(axis=1)
         medians = ranked[each, (count - 1) // 2] / 2 + ranked[each, count // 2] / 2
-        return cls(trees, inputs, scaler, np.nan_to_num(medians))
+        return cls(trees, inputs, scaler, intervals, np.nan_to_num(medians))
 
     def __call__(self, inputs: Floats) -> Floats:
         """The features of samples, given only their columns at `self.inputs`."""
-        outputs = _outputs(self.trees, self.inputs, self.scaler(inputs.T)).T
-        return np.ascontiguousarray(np.where(np.isfinite(outputs), outputs, self.medians))
+        return midpoints(*self.bounds(inputs))
+
+    def bounds(self, inputs: Floats) -> tuple[Floats, Floats]:
+        """The lower and the upper bounds of those features."""
+        lower, upper = _bounds(self.trees, self.inputs, self.scaler(inputs.T), self.intervals)
+        finite = (np.isfinite(lower) & np.isfinite(upper)).T
+        return (
+            np.ascontiguousarray(np.where(finite, lower.T, self.medians)),
+            np.ascontiguousarray(np.where(finite, upper.T, self.medians)),
+        )
 
 
-def _outputs(trees: Sequence[Ints], inputs: Ints, columns: Floats) -> Floats:
-    return evaluate([np.where(t >= 0, np.searchsorted(inputs, t), t) for t in trees], columns)
+def _bounds(
+    trees: Sequence[Ints], inputs: Ints, columns: Floats, intervals: Floats | None
+) -> list[Floats]:
+    trees = [np.where(tree >= 0, np.searchsorted(inputs, tree), tree) for tree in trees]
+    if intervals is None:
+        return [evaluate(trees, columns)] * 2
+    return evaluate_bounds(trees, columns, intervals)

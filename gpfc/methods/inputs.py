@@ -10,16 +10,24 @@ from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
 
 
-def require_finite(X: Floats, names: Sequence[str], method: str) -> None:
-    if np.isfinite(X).all():
-        return
-    gaps = np.isnan(X)
-    bad = gaps if gaps.any() else np.isinf(X)
-    row, column = divmod(int(bad.argmax()), X.shape[1])
-    kind = "missing values (NaN)" if gaps.any() else "infinite values"
-    raise GpfcError(
-        f"{method} cannot take {kind}, and the data has {bad.sum():,}, the first in row {row} "
-        f"(counting from 0) of column {names[column]!r}. Fill them in or drop those rows."
+def require_finite(X: Floats, names: Sequence[str], method: str, takes_gaps: bool) -> None:
+    if np.isinf(X).any():
+        raise GpfcError(
+            f"{method} cannot take infinite values, and {_located(np.isinf(X), names)}. "
+            "Replace them or drop those rows."
+        )
+    if not takes_gaps and np.isnan(X).any():
+        raise GpfcError(
+            f"{method} cannot take missing values (NaN), and {_located(np.isnan(X), names)}. "
+            "Impute them, or fit IGPMFC or MultGPFC(intervals=True)."
+        )
+
+
+def _located(bad: np.ndarray, names: Sequence[str]) -> str:
+    row, column = divmod(int(bad.argmax()), bad.shape[1])
+    return (
+        f"the data has {bad.sum():,}, the first in row {row} (counting from 0) "
+        f"of column {names[column]!r}"
     )
 
 

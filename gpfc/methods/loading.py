@@ -7,11 +7,13 @@ from pathlib import Path
 from gpfc.errors import GpfcError, unknown
 from gpfc.methods.base import FeatureConstructor
 from gpfc.methods.gpfc import GPFC
+from gpfc.methods.gpmfc import GPMFC
+from gpfc.methods.igpmfc import IGPMFC
 from gpfc.methods.model import Model
 from gpfc.methods.multgpfc import MultGPFC
 
 ESTIMATORS: dict[str, type[FeatureConstructor]] = {
-    estimator.__name__: estimator for estimator in (GPFC, MultGPFC)
+    estimator.__name__: estimator for estimator in (GPFC, GPMFC, IGPMFC, MultGPFC)
 }
 
 

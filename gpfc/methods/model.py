@@ -50,6 +50,7 @@ class Model:
 
     def to_json(self) -> str:
         inputs = self.features.inputs.tolist()
+        learnt, intervals = self.features.scaler.learnt, self.features.intervals
         document = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
@@ -61,7 +62,8 @@ class Model:
             "n_features_in": self.n_features_in,
             "named": self.named,
             "names": [self.names[feature] for feature in inputs],
-            "scaling": self.features.scaler.learnt.tolist(),
+            "scaling": np.where(np.isnan(learnt), np.array(None), learnt).tolist(),
+            "intervals": None if intervals is None else intervals.tolist(),
             "medians": self.features.medians.tolist(),
             "fitness": self.fitness,
             "evaluations": self.evaluations,
@@ -109,7 +111,12 @@ def _parse(document: dict[str, Any]) -> Model:
     learnt = document["scaling"]
     n_learnt = {"none": 0, "rank": len(learnt[0]) if len(inputs) and learnt else 0}
     shape = (len(inputs), n_learnt.get(parameters["scaling"], 2))
-    scaler = Scaler(parameters["scaling"], _finite(learnt, shape))
+    scaler = Scaler(parameters["scaling"], _finite(learnt, shape, parameters["scaling"] == "rank"))
+    intervals = document["intervals"]
+    if intervals is not None:
+        intervals = _finite(intervals, (len(inputs), 2))
+        if (intervals[:, 0] > intervals[:, 1]).any():
+            raise ValueError("an interval ends below its start")
     medians = _finite(document["medians"], (len(feature_trees),))
     return Model(
         str(document["method"]),
@@ -118,15 +125,15 @@ def _parse(document: dict[str, Any]) -> Model:
         bool(document["named"]),
         dict(zip(inputs.tolist(), map(str, document["names"]), strict=True)),
         trees,
-        FeatureMap(feature_trees, inputs, scaler, medians),
+        FeatureMap(feature_trees, inputs, scaler, intervals, medians),
         float(document["fitness"]),
         int(document["evaluations"]),
         [HistoryRow(*row) for row in document["history"]],
     )
 
 
-def _finite(numbers: list[Any], shape: tuple[int, ...]) -> Floats:
+def _finite(numbers: list[Any], shape: tuple[int, ...], or_gaps: bool = False) -> Floats:
     array = np.array(numbers, dtype=np.float64).reshape(shape)
-    if not np.isfinite(array).all():
+    if not (np.isfinite(array) | (or_gaps & np.isnan(array))).all():
         raise ValueError("a number is not finite")
     return array

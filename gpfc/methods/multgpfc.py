@@ -22,6 +22,8 @@ class MultGPFC(FeatureConstructor):
     far apart the classes lie by the Czekanowski distance. The defaults are the paper's, and
     docs/methods.md explains every parameter.
 
+    With `intervals=True` it takes missing values (NaN), in the way that IGPMFC does.
+
     `feature_set` is what `transform` returns: `constructed`, `selected` or `combined`.
     Fitting sets `formulas_`, `selected_features_`, `fitness_` and `history_`.
     """
@@ -43,6 +45,8 @@ class MultGPFC(FeatureConstructor):
         trees_per_class: int = 2,
         inner_folds: int = 3,
         inner_repeats: int = 3,
+        intervals: bool = False,
+        feature_coverage: float = 0.99,
         initial_depth: Sequence[int] = (2, 6),
         mutation_depth: int = 5,
         leaf_rate: float = 0.25,
@@ -66,6 +70,8 @@ class MultGPFC(FeatureConstructor):
         self.trees_per_class = trees_per_class
         self.inner_folds = inner_folds
         self.inner_repeats = inner_repeats
+        self.intervals = intervals
+        self.feature_coverage = feature_coverage
         self.initial_depth = initial_depth
         self.mutation_depth = mutation_depth
         self.leaf_rate = leaf_rate
@@ -76,6 +82,9 @@ class MultGPFC(FeatureConstructor):
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
+
+    def _takes_gaps(self) -> bool:
+        return bool(self.intervals)
 
     def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
         held_out = repeated_test_rows(labels, self.inner_folds, self.inner_repeats, recipe.random)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gpfc.data.scaling import SCALINGS
 from gpfc.errors import GpfcError
+from gpfc.fitness.interval_purity import PURITIES
 from gpfc.gp.nodes import CONSTANT_LIMIT, DEPTH_LIMIT, FUNCTIONS
 
 _RANDOM_TREE_DEPTH_LIMIT = 10  # a full tree of `if` then has 29,524 nodes
@@ -101,6 +102,10 @@ RULES = {
     "constant_rate": _RATE,
     "constant_range": interval(real(-CONSTANT_LIMIT, CONSTANT_LIMIT)),
     "zero_is_positive": FLAG,
+    "coverage": _RATE,
+    "purity": one_of(PURITIES),
+    "intervals": FLAG,
+    "feature_coverage": _RATE,
     "n_jobs": optional(
         Rule("-1 (all CPUs) or 1 to 1,024", lambda n: whole(-1, 1024).allows(n) and n != 0, int)
     ),

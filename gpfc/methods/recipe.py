@@ -28,10 +28,15 @@ class Recipe:
     """Makes searches over scaled `columns[feature, sample]`, each with a key of its own."""
 
     def __init__(
-        self, settings: Mapping[str, Any], columns: Floats, random: np.random.RandomState
+        self,
+        settings: Mapping[str, Any],
+        columns: Floats,
+        intervals: Floats | None,
+        random: np.random.RandomState,
     ) -> None:
         self.settings = settings
         self.columns = columns
+        self.intervals = intervals
         self.random = random
         self.population_size = population_size(settings, len(columns))
 
@@ -68,4 +73,5 @@ class Recipe:
             elitism=settings["elitism"],
             early_stop=settings["early_stop"],
             key=int(self.random.randint(2**63, dtype=np.int64)),
+            intervals=self.intervals,
         )

@@ -13,7 +13,11 @@ from gpfc.results.reading import Results
 from gpfc.results.schema import KEY, RunKey
 
 _GROUP = [column for column in KEY if column not in ("seed", "fold")]
-_MEASURES = {"accuracy": "accuracy", "balanced_accuracy": "balanced"}
+_MEASURES = {
+    "accuracy": ("accuracy", 100),
+    "balanced_accuracy": ("balanced", 100),
+    "model_size": ("tree size", 1),
+}
 
 
 def print_summary(
@@ -60,6 +64,12 @@ def _title(group: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]) -> str
         settings.append(f"cv.folds={config['cv_folds']}")
     if first.cv_seed:
         settings.append(f"cv.seed={first.cv_seed}")
+    if first.missing_rate:
+        settings.append(f"missing.rate={first.missing_rate}")
+    if first.missing_rate and "missing_features" in config:
+        settings.append(f"missing.features={config['missing_features']}")
+    if first.impute != "none":
+        settings.append(f"impute={first.impute}")
     if first.permuted:
         settings.append("labels permuted")
     return ", ".join([f"{first.method} on {first.dataset}", *settings])
@@ -73,8 +83,10 @@ def _table(scores: pd.DataFrame) -> Table:
         table.add_column(heading, justify="right")
     for column in table.columns:
         column.overflow = "fold"
-    for measure, label in _MEASURES.items():
-        cells = 100 * over_seeds(scores, measure)
+    for measure, (label, factor) in _MEASURES.items():
+        if scores[measure].isna().all():
+            continue
+        cells = factor * over_seeds(scores, measure)
         for place, (feature_set, size) in enumerate(sizes.items()):
             row = [_cell(*cells.loc[feature_set, name]) for name in classifiers]
             table.add_row("" if place else label, feature_set, f"{size:.0f}", *row)
@@ -82,6 +94,8 @@ def _table(scores: pd.DataFrame) -> Table:
 
 
 def _cell(mean: float, deviation: float) -> str:
+    if pd.isna(mean):
+        return ""
     return f"{mean:.2f}" if pd.isna(deviation) else f"{mean:.2f} ± {deviation:.2f}"
 
 

@@ -1,0 +1,3 @@
+# Any parameter of the estimator can be set here. `--cfg job` shows them all.
+name: igpmfc
+_target_: gpfc.IGPMFC

@@ -1,0 +1,75 @@
+"""GPMFC's fitness: how purely one class fills the interval that its outputs span."""
+
+import numpy as np
+
+from gpfc.compiled import Floats, Ints, allocating_kernel
+from gpfc.data.logarithm import LOG_2, log1p
+from gpfc.data.ranges import n_trimmed
+
+PURITIES = ("entropy", "foreign")
+_TIE_BREAK = 1e-9  # the cost of having every sample inside as a foreign one
+
+
+class IntervalPurity:
+    """Minus the impurity of the samples in the interval of the class `label`.
+
+    The interval is closed, and spans the central `coverage` of that class's outputs. Impurity is
+    the `entropy` of the labels inside, in bits, or the share of them that are `foreign`. Ties go
+    to fewer foreign samples. The samples must be in order of their labels.
+    """
+
+    perfect = 0.0
+
+    def __init__(self, labels: Ints, label: int, coverage: float, purity: str) -> None:
+        sizes = np.bincount(labels)
+        self._label, self._purity = label, purity
+        self._class_starts = np.concatenate([[0], np.cumsum(sizes)])
+        self._trimmed = int(n_trimmed(sizes, coverage)[label])
+        counts = np.arange(len(labels) + 1.0)
+        self._x_log_x = counts * log1p(np.maximum(counts - 1, 0)) / LOG_2
+        # A constant has the entropy of all labels, which for a small class can beat a useful
+        # feature. It scores below any impurity, and above only an output that is not finite.
+        self._constant_fitness = -float(len(sizes))
+
+    def __call__(self, outputs: Floats) -> Floats:
+        values = outputs[:, 0]
+        lower, upper = self._class_interval(values)
+        inside, constant = _count_inside(outputs, lower, upper, self._class_starts)
+        total = inside.sum(axis=1)
+        foreign = total - inside[:, self._label]
+        if self._purity == "entropy":
+            impurity = (self._x_log_x[total] - self._x_log_x[inside].sum(axis=1)) / total
+        else:
+            impurity = foreign / total
+        fitness = self.perfect - impurity - _TIE_BREAK * foreign / values.shape[1]
+        return np.where(constant, self._constant_fitness, fitness)
+
+    def _class_interval(self, values: Floats) -> tuple[Floats, Floats]:
+        own = values[:, slice(*self._class_starts[self._label : self._label + 2])].copy()
+        # NumPy partitions with vector instructions only when it is given one position.
+        own.partition(self._trimmed)
+        lower = own[:, self._trimmed].copy()
+        own.partition(-1 - self._trimmed)
+        return lower, own[:, -1 - self._trimmed].copy()
+
+
+@allocating_kernel
+def _count_inside(
+    outputs: Floats, lower: Floats, upper: Floats, class_starts: Ints
+) -> tuple[Ints, np.ndarray]:
+    """The samples inside each individual's interval by class, and whether it is a constant."""
+    inside = np.empty((len(outputs), len(class_starts) - 1), dtype=np.int64)
+    constant = np.empty(len(outputs), dtype=np.bool_)
+    for individual in range(len(outputs)):
+        values, low, high = outputs[individual, 0], lower[individual], upper[individual]
+        for label in range(inside.shape[1]):
+            members = values[class_starts[label] : class_starts[label + 1]]
+            count = 0
+            for i in range(len(members)):
+                count += (members[i] >= low) & (members[i] <= high)
+            inside[individual, label] = count
+        equal = 1
+        while equal < len(values) and values[equal] == values[0]:
+            equal += 1
+        constant[individual] = equal == len(values)
+    return inside, constant

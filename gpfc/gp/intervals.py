@@ -1,0 +1,76 @@
+"""Evaluating trees on data with gaps. A gap stands for its feature's whole interval."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gpfc.compiled import Floats, Ints, helper, kernel
+from gpfc.gp import interval_functions
+from gpfc.gp.interpreter import Interpreter, Machine, evaluate, walk
+from gpfc.gp.population import Population
+
+
+class BoundsInterpreter(Interpreter):
+    """Takes columns and gives outputs that hold all lower bounds, and then all upper ones."""
+
+    def __call__(self, population: Population, first: int, outputs: Floats) -> None:
+        _evaluate(population, first, self._machine, outputs)
+
+
+class MidpointInterpreter:
+    """Gives the midpoint of each output. `intervals[feature]` is a lower and an upper bound.
+
+    Samples with no gap go through the interpreter of points, which gives the same values sooner.
+    """
+
+    def __init__(self, columns: Floats, intervals: Floats, max_depth: int) -> None:
+        has_gap = np.isnan(columns).any(axis=0)
+        self._complete, self._incomplete = np.flatnonzero(~has_gap), np.flatnonzero(has_gap)
+        self._points = Interpreter(columns[:, ~has_gap], max_depth)
+        self._bounds = BoundsInterpreter(_as_bounds(columns[:, has_gap], intervals), max_depth)
+
+    def __call__(self, population: Population, first: int, outputs: Floats) -> None:
+        points = np.empty((*outputs.shape[:2], len(self._complete)))
+        bounds = np.empty((*outputs.shape[:2], 2 * len(self._incomplete)))
+        self._points(population, first, points)
+        self._bounds(population, first, bounds)
+        _gather(points, self._complete, bounds, self._incomplete, outputs)
+
+
+def evaluate_bounds(trees: Sequence[Ints], columns: Floats, intervals: Floats) -> list[Floats]:
+    """The lower and the upper bounds of some trees, each as `[tree, sample]`."""
+    return np.hsplit(evaluate(trees, _as_bounds(columns, intervals), BoundsInterpreter), 2)
+
+
+def _as_bounds(columns: Floats, intervals: Floats) -> Floats:
+    return np.hstack([np.where(np.isnan(columns), end[:, None], columns) for end in intervals.T])
+
+
+def midpoints(lower: Floats, upper: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.where(lower == upper, lower, _halfway(lower, upper))
+
+
+@helper
+def _halfway(lower: Floats, upper: Floats) -> Floats:
+    return lower / 2 + upper / 2  # halves cannot overflow
+
+
+@kernel
+def _evaluate(population: Population, first: int, machine: Machine, outputs: Floats) -> None:
+    walk(interval_functions.apply, population, first, machine, outputs)
+
+
+@kernel
+def _gather(
+    points: Floats, complete: Ints, bounds: Floats, incomplete: Ints, outputs: Floats
+) -> None:
+    for individual in range(len(outputs)):
+        for tree in range(outputs.shape[1]):
+            out, known = outputs[individual, tree], points[individual, tree]
+            for i in range(len(complete)):
+                out[np.uint64(complete[i])] = known[i]
+            ends = bounds[individual, tree]
+            for i in range(len(incomplete)):
+                lower, upper = ends[i], ends[len(incomplete) + i]
+                out[np.uint64(incomplete[i])] = lower if lower == upper else _halfway(lower, upper)
