@@ -87,6 +87,16 @@ def test_fingerprints_tell_exactly_the_distinct_individuals_apart():
     assert len(set(texts)) == len(set(hashes)) == len(set(zip(texts, hashes, strict=True))) < 3000
 
 
+def test_a_copy_is_traced_to_its_original_and_colliding_hashes_confuse_nothing():
+    small = BREEDING._replace(n_trees=2, min_initial_depth=1, max_initial_depth=1)
+    individuals = initialise(0, 300, PRIMITIVES, small, KEY)
+    lists = as_lists(individuals)
+    originals = population.originals(individuals, population.fingerprints(individuals))
+    assert originals.tolist() == list(map(lists.index, lists)) != list(range(300))
+    collided = population.originals(individuals, np.zeros(300, np.uint64))
+    assert [lists[slot] for slot in collided] == lists
+
+
 class Largest:
     perfect = np.inf
 

@@ -14,29 +14,31 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gpfc
-from gpfc import GPFC, GpfcError, MultGPFC
+from gpfc import GPFC, GPMFC, IGPMFC, GpfcError, MultGPFC
 from gpfc.data.scaling import SCALINGS
 from gpfc.methods.recipe import population_size
 
 SMALL = {"population_size": 80, "generations": 6, "random_state": 0}
+METHODS = [GPFC, MultGPFC, GPMFC, IGPMFC]
+each = pytest.mark.parametrize("method", METHODS)
 both = pytest.mark.parametrize("method", [GPFC, MultGPFC])
 
 
-@parametrize_with_checks([method(population_size=20, generations=2) for method in (GPFC, MultGPFC)])
+@parametrize_with_checks([method(population_size=20, generations=2) for method in METHODS])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
-@both
+@each
 def test_formulas_give_exactly_what_transform_gives(method, genes):
     X, y = genes
-    model = method(**SMALL).fit(X[:36], y[:36])
+    model = method(**SMALL, scaling="ternary").fit(X[:36], y[:36])
     scaled = plain.ternary(X, X[:36])
     expected = np.column_stack([plain.evaluate(text, scaled) for text in model.formulas_])
     np.testing.assert_array_equal(model.transform(X), expected)
 
 
-@both
+@each
 def test_a_planted_rule_is_learnt_in_a_pipeline(method, genes):
     constructor = method(generations=10, scaling="standard", random_state=0)
     assert cross_val_score(make_pipeline(constructor, KNeighborsClassifier(1)), *genes).mean() > 0.8
@@ -73,7 +75,7 @@ def model_tokens(model):
     return json.loads(model._model.to_json())["trees"][0].split()
 
 
-@both
+@each
 def test_threads_and_the_order_of_rows_change_nothing(method, genes):
     X, y = genes
     first = method(**SMALL).fit(X, y)
@@ -108,7 +110,7 @@ def test_features_past_column_65536_are_found(method):
 
 
 @pytest.mark.filterwarnings("error")
-@both
+@each
 @pytest.mark.parametrize("scaling", SCALINGS)
 def test_huge_values_give_finite_features(method, scaling, genes):
     X, y = genes[0].abs() * 1e300, genes[1]
@@ -165,6 +167,7 @@ def test_transform_needs_only_the_selected_columns_in_any_order(genes):
         ({"names": []}, "names do not match"),
         ({"scaling": [[1.0]]}, "damaged"),
         ({"medians": [None]}, "not finite"),
+        ({"intervals": [[0.0]]}, "damaged"),
         ({"parameters": {}}, "it lacks 'scaling'"),
     ],
 )
@@ -217,6 +220,8 @@ X, y = gpfc.load_dataset("srbct")
 for method in gpfc.GPFC, gpfc.MultGPFC:
     model = method(population_size=200, generations=8, scaling="log", random_state=0).fit(X + 7, y)
     print(model.formulas_, model.history_.to_numpy().tolist())
+model = gpfc.IGPMFC(population_size=200, generations=8, random_state=0).fit(X.mask(X % 1 < 0.1), y)
+print(model.formulas_, model.history_.to_numpy().tolist())
 """
 
 

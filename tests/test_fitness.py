@@ -9,6 +9,7 @@ from plain import fitness as plain
 from gpfc.data.folds import repeated_test_rows
 from gpfc.fitness import tree_accuracy
 from gpfc.fitness.distance import Distance, logistic
+from gpfc.fitness.interval_purity import PURITIES, IntervalPurity
 from gpfc.fitness.sign_accuracy import SignAccuracy
 from gpfc.fitness.tree_accuracy import TreeAccuracy
 from gpfc.fitness.weighted_sum import WeightedSum
@@ -104,3 +105,27 @@ def test_huge_outputs_score_like_small_ones():
 def test_logistic_series_matches_the_exponential():
     for margin in np.linspace(-1, 1, 401):
         assert logistic(margin) == pytest.approx(1 / (1 + math.exp(-5 * margin)), rel=1e-14, abs=0)
+
+
+@pytest.mark.parametrize("purity", PURITIES)
+@pytest.mark.parametrize("coverage", ["0", "0.5", "0.9", "1"])
+@pytest.mark.parametrize(
+    "case", [(2, 2, 1, "ternary", 5), (60, 4, 1, "ternary", 30), (200, 2, 1, "continuous", 30)]
+)
+def test_interval_purity_equals_its_definition(case, coverage, purity):
+    outputs, labels, _ = random_individuals(*case)
+    outputs, labels = np.ascontiguousarray(outputs[:, :, np.argsort(labels)]), np.sort(labels)
+    varies = np.ptp(outputs[:, 0], axis=1) > 0
+    for label in set(labels):
+        fitness = IntervalPurity(labels, label, float(coverage), purity)(outputs)
+        expected = [plain.interval_purity(o, labels, label, coverage, purity) for [o] in outputs]
+        np.testing.assert_allclose(fitness[varies], np.array(expected)[varies], rtol=0, atol=1e-9)
+        assert -np.inf < fitness[~varies].max() < fitness[varies].min()
+
+
+def test_of_equally_pure_intervals_the_one_with_fewer_foreign_samples_wins():
+    labels = np.repeat([0, 1], [4, 8])
+    inside = [[0.5] * n + [9] * (8 - n) for n in (0, 2, 8)]  # entropy is symmetric: 4:2 and 4:8
+    outputs = np.array([[[0, 0, 1, 1, *foreign]] for foreign in inside], dtype=float)
+    pure, few, many = IntervalPurity(labels, 0, 0.9, "entropy")(outputs)
+    assert IntervalPurity.perfect == pure > few > many == pytest.approx(few)

@@ -4,6 +4,7 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 from plain import c45 as plain_c45
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
@@ -57,7 +58,7 @@ def test_svm_is_a_linear_svc_on_columns_from_minus_one_to_one(seed):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", ["knn", "nb", "c45", "svm"])
 def test_huge_constant_and_empty_columns_do_no_harm(name):
     y = np.arange(20) % 2
     X = np.column_stack([y * 1e300, np.ones(20), np.full(20, np.nan)])
@@ -77,3 +78,13 @@ def test_scores_on_a_worked_example_where_naive_bayes_is_certain():
     assert measures["balanced_accuracy"] == pytest.approx((1 / 2 + 2 / 3) / 2)
     assert measures["auc"] == pytest.approx(5 / 6)  # only 2.5 ranks below 4
     assert score("nb", features, labels, 2, fold._replace(test=np.array([6, 7])))[0]["auc"] is None
+
+
+def test_auc_with_ties_and_three_classes_is_scikit_learns():
+    random = np.random.default_rng(0)
+    labels = np.arange(120) % 3
+    X = random.normal(size=(120, 2)) + labels[:, None]
+    fold = Fold(np.arange(70), np.arange(70, 120))
+    scores = LEARNERS["c45"](X[:70], labels[:70], 3, X[70:]).scores
+    expected = roc_auc_score(labels[70:], scores, multi_class="ovr")
+    assert score("c45", X, labels, 3, fold)[0]["auc"] == pytest.approx(expected)

@@ -13,6 +13,7 @@ from gpfc.experiment.composing import compose_sweep
 from gpfc.experiment.settings import checked_sweep
 from gpfc.experiment.setup import REVISION
 from gpfc.launch import main
+from gpfc.learners import weka
 from gpfc.results.writing import writing
 
 
@@ -41,7 +42,7 @@ def planned(*arguments):
     ("command", "message"),
     [
         ("dataset=colom", "Unknown data set 'colom'. Did you mean 'colon'?"),
-        ("-m method=gpfc,magic", "Unknown method 'magic'. Choose from: baseline, gpfc, multgpfc"),
+        ("-m method=gpfc,magic", "Unknown method 'magic'. Choose from: baseline, gpfc, gpmfc, igp"),
         ("+experiment=none", "Unknown experiment 'none'"),
         ("-m +experiment=a,b", "one experiment file"),
         ("dataset=[colon,iris]", "For several: -m dataset=a,b"),
@@ -79,6 +80,16 @@ def planned(*arguments):
         ("cluster.cpus=1 cluster.shards=5", "from 1 to 4"),
         ("cluster.cpus=0", "cluster.cpus must be"),
         ("permute_labels=maybe", "true or false"),
+        ("missing.rate=10", "missing.rate must be a number from 0 to 1"),
+        ("missing.rate=0.1", "missing.rate=0.1 makes missing values, which this method cannot"),
+        ("missing.features=some", "missing.features must be all or a list"),
+        ("missing.features=[2308]", "count from 0 to 2307"),
+        ("missing=0.1", "`missing` is a section"),
+        ("impute=median", "one of none, mean, mice"),
+        ("missing.rate=0.1 impute=mice", "up to 200 features, not 2,308. Use impute=mean"),
+        ("arm=mice", "Unknown arm 'mice'"),
+        ("+experiment=igpmfc_paper method=igpmfc", "Choose arms"),
+        ("method=gpmfc method.purity=gini", "one of entropy, foreign"),
         ("colon", "Write key=value"),
         ("output=${nowhere}", "nowhere"),
         ("hydra.run.dir=x", "`output` sets the folder"),
@@ -95,6 +106,10 @@ def test_a_mistake_gets_one_message_and_leaves_nothing(command, message, refusal
         (lambda X, y: (X, y.where(y == "tumour", "tumour")), "only one class"),
         (lambda X, y: (X, y.where(y.index == 0, "other")), "training fold would hold only one"),
         (lambda X, y: (X.mask(X > 10), y), "missing values, which this method cannot take"),
+        (
+            lambda X, y: (X.assign(TP53=-float("inf")), y),
+            "row 0 (counting from 0) of column 'TP53'",
+        ),
     ],
 )
 def test_unusable_data_is_refused(spoil, message, genes, refusal, monkeypatch):
@@ -123,7 +138,43 @@ def test_every_config_composes():
         True,
         20,
     )
-    assert {run.key.method for run in planned("method=glob(*)")} == {"baseline", "gpfc", "multgpfc"}
+    methods = {run.key.method for run in planned("method=glob(*)")}
+    assert methods == {"baseline", "gpfc", "gpmfc", "igpmfc", "multgpfc"}
+
+
+def test_the_igpmfc_study_has_five_sets_four_arms_thirty_seeds_and_ten_folds():
+    jobs = checked_sweep(compose_sweep(["+experiment=igpmfc_paper"])).jobs
+    assert {(len(job.seeds), len(job.folds), job.setup.missing_rate) for job in jobs} == {
+        (30, 10, 0.1)
+    }
+    arms = [("baseline", "none"), ("gpmfc", "mean"), ("gpmfc", "mice"), ("igpmfc", "none")]
+    assert [(job.setup.method, job.setup.impute) for job in jobs] == 5 * arms
+    assert {job.setup.dataset: job.setup.missing_features for job in jobs} == {
+        "balance_scale": None,
+        "banknote": (0, 1),
+        "breast_cancer": None,
+        "iris": (2, 3),
+        "liver": (4,),
+    }
+
+
+def test_the_key_tells_apart_other_gaps_and_imputations():
+    settings = ["missing.rate=0,0.1,0.2", "missing.features=all,[1]", "impute=none,mean"]
+    keys = [run.key for run in planned("method=igpmfc", "cv.only=0", *settings)]
+    assert len(keys) == 10  # with no gaps made, it does not matter where
+
+
+def test_without_weka_a_sweep_goes_on_with_what_it_can_and_says_what_to_install(
+    monkeypatch, refusal, tmp_path
+):
+    monkeypatch.delenv("GPFC_WEKA_JAR", raising=False)
+    monkeypatch.setattr(weka, "_DEBIAN_JAR", tmp_path / "absent.jar")
+    made = plan.make_plan(checked_sweep(compose_sweep(["classifiers=[c45,cart,bftree]"])))
+    assert {run.classifiers for run in made.runs} == {("c45",)}
+    assert made.left_out.startswith("To score with cart, bftree, install")
+    assert "apt install weka" in refusal("classifiers=[reptree]")
+    monkeypatch.setenv("GPFC_WEKA_JAR", "mistyped.jar")
+    assert "mistyped.jar cannot be read" in refusal("classifiers=[c45,reptree]")
 
 
 def test_a_parameter_applies_to_the_methods_that_have_it():
@@ -164,11 +215,11 @@ def test_results_change_only_with_the_revision():
     """Stored runs are reused by their key, so new defaults or results need a new REVISION."""
     X, y = gpfc.load_dataset("srbct")
     outcome = []
-    for method in gpfc.GPFC, gpfc.MultGPFC:
+    for method in gpfc.GPFC, gpfc.MultGPFC, gpfc.GPMFC, gpfc.IGPMFC:
         model = method(population_size=100, generations=5, random_state=0).fit(X, y)
         outcome += [method().get_params(), model.formulas_, model.fitness_]
     digest = hashlib.sha256(repr(outcome).encode()).hexdigest()[:12]
-    assert (REVISION, digest) == (1, "b3801c7c2e52")
+    assert (REVISION, digest) == (1, "bf36ab03013c")
 
 
 def test_an_experiment_file_sets_a_sweep_that_arguments_override(tmp_path, capsys):

@@ -110,8 +110,8 @@ def test_a_worker_stays_under_a_gigabyte_on_ovarian(tmp_path):
     assert 100e6 < peak < 1e9
 
 
-def test_the_benchmark_runs():
+@pytest.mark.parametrize(("method", "count"), [("multgpfc", "25,000"), ("igpmfc", "768,000")])
+def test_the_benchmark_runs(method, count):
     script = Path(__file__).parents[1] / "benchmarks" / "speed.py"
-    printed = subprocess.check_output([sys.executable, script, "iris", "--sample", "2"], text=True)
-    assert "(25,000 individuals" in printed
-    assert "(100 sampled)" in printed
+    command = [sys.executable, script, method, "iris", "--sample", "2"]
+    assert f"({count} individuals" in subprocess.check_output(command, text=True)

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Self
+from typing import NamedTuple, Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
@@ -17,14 +17,20 @@ _SECONDS_BETWEEN_LINES = 10
 Running = Sequence[tuple[Run, Status | None]]
 
 
+class Kind(NamedTuple):
+    config: str
+    impute: str
+    searches: bool
+
+
 class Pace:
     """Estimates the time left from the speed so far, for each kind of run apart."""
 
     def __init__(self, runs: Sequence[Run], datasets: Mapping[str, Dataset]) -> None:
         self._work: dict[RunKey, float] = {}
-        self._left: dict[object, float] = defaultdict(float)
-        self._done: dict[object, float] = defaultdict(float)
-        self._seconds: dict[object, float] = defaultdict(float)
+        self._left: dict[Kind, float] = defaultdict(float)
+        self._done: dict[Kind, float] = defaultdict(float)
+        self._seconds: dict[Kind, float] = defaultdict(float)
         self._began: dict[RunKey, float] = {}
         for run in runs:
             samples, features = datasets[run.setup.dataset].X.shape
@@ -47,15 +53,18 @@ class Pace:
             work = self._work[run.key] * status.generation / status.generations if status else 0
             left[_kind(run)] -= work
             done[_kind(run)] += work
-        if not running or not any(done.values()):
+        rates = {kind: seconds[kind] / done[kind] for kind in done if done[kind] and seconds[kind]}
+        # A kind not yet seen goes at the pace of its like. Scoring says nothing about a search.
+        searching = any(kind.searches for kind in left)
+        alike = [kind for kind in rates if kind.searches == searching]
+        if not running or not alike:
             return None
-        overall = sum(seconds.values()) / sum(done.values())
-        rates = {kind: seconds[kind] / done[kind] if done[kind] else overall for kind in left}
-        return sum(left[kind] * rates[kind] for kind in left) / len(running)
+        overall = sum(seconds[kind] for kind in alike) / sum(done[kind] for kind in alike)
+        return sum(left[kind] * rates.get(kind, overall) for kind in left) / len(running)
 
 
-def _kind(run: Run) -> object:
-    return run.key.config, run.key.impute, run.searches
+def _kind(run: Run) -> Kind:
+    return Kind(run.key.config, run.key.impute, run.searches)
 
 
 class Display:

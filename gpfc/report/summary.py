@@ -27,12 +27,14 @@ def print_summary(
     wanted = pd.DataFrame(
         [(*key, name) for key, names in runs for name in names], columns=[*KEY, "classifier"]
     )
-    for _, group in wanted.groupby(_GROUP, sort=False):
+    groups = [group for _, group in wanted.groupby(_GROUP, sort=False)]
+    for group in groups:
         scores = group.merge(results.scores)
         samples = group.merge(results.predictions).drop_duplicates(["seed", "row"])
         classes_per_fold = samples.groupby(["seed", "fold"]).actual.nunique()
         console.print()
-        console.print(Text(_title(group, results.configs), style="bold"))
+        name = f"{group.method.iloc[0]} on {group.dataset.iloc[0]}"
+        console.print(Text(", ".join([name, *_settings(group, results.configs)]), style="bold"))
         console.print(
             f"Test %, mean ± deviation over {_counted(group.seed.nunique(), 'seed')} of the mean "
             f"over {_counted(group.fold.nunique(), 'fold')}. "
@@ -44,6 +46,11 @@ def print_summary(
         individuals = group[KEY].drop_duplicates().merge(results.individuals)
         if len(individuals):
             _print_best(console, individuals, results.configs)
+    if len(groups) > wanted.dataset.nunique():
+        console.print()
+        console.print(Text("Side by side", style="bold"))
+        console.print("Mean test %, and tree size, on the constructed features (baseline: on all)")
+        console.print(_side_by_side(groups, results), soft_wrap=False)
 
 
 def over_seeds(scores: pd.DataFrame, measure: str) -> pd.DataFrame:
@@ -56,7 +63,7 @@ def _counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
-def _title(group: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]) -> str:
+def _settings(group: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]) -> list[str]:
     first = group.iloc[0]
     config = configs[first.config]
     settings = [f"{name}={value}" for name, value in config["changed_parameters"].items()]
@@ -72,17 +79,44 @@ def _title(group: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]) -> str
         settings.append(f"impute={first.impute}")
     if first.permuted:
         settings.append("labels permuted")
-    return ", ".join([f"{first.method} on {first.dataset}", *settings])
+    return settings
+
+
+def _empty_table(labels: Sequence[str], numbers: Sequence[str]) -> Table:
+    table = Table(*labels, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in numbers:
+        table.add_column(heading, justify="right")
+    for column in table.columns:
+        column.overflow = "fold"
+    return table
+
+
+def _side_by_side(groups: Sequence[pd.DataFrame], results: Results) -> Table:
+    """A row per configuration, named by what sets it apart from the others of its data set."""
+    classifiers = list(pd.concat(groups).classifier.unique())
+    scores = results.scores[results.scores.feature_set.isin(["constructed", "full"])]
+    table = _empty_table([""], classifiers)
+    for dataset in dict.fromkeys(group.dataset.iloc[0] for group in groups):
+        own = [group for group in groups if group.dataset.iloc[0] == dataset]
+        settings = [_settings(group, results.configs) for group in own]
+        shared = set(settings[0]).intersection(*settings)
+        table.add_row(dataset, style="bold")
+        for group, listed in zip(own, settings, strict=True):
+            name = " ".join([group.method.iloc[0], *(s for s in listed if s not in shared)])
+            means = group.merge(scores).groupby("classifier")[["accuracy", "model_size"]].mean()
+            cells = [
+                ("" if pd.isna(accuracy) else f"{100 * accuracy:.1f}")
+                + ("" if pd.isna(size) else f" ({size:.0f})")
+                for accuracy, size in means.reindex(classifiers).to_numpy()
+            ]
+            table.add_row(f" {name}", *cells)
+    return table
 
 
 def _table(scores: pd.DataFrame) -> Table:
     classifiers = list(scores.classifier.unique())
     sizes = scores.groupby("feature_set").n_features.mean().sort_values(kind="stable")
-    table = Table("", "feature set", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in ("size", *classifiers):
-        table.add_column(heading, justify="right")
-    for column in table.columns:
-        column.overflow = "fold"
+    table = _empty_table(["", "feature set"], ["size", *classifiers])
     for measure, (label, factor) in _MEASURES.items():
         if scores[measure].isna().all():
             continue

@@ -1,6 +1,7 @@
-"""The equations of the MultGPFC paper. Tables hold one sample per row."""
+"""The equations of the fitness measures. Tables hold one sample per row."""
 
-from math import exp
+from fractions import Fraction
+from math import exp, floor, log2
 
 import numpy as np
 
@@ -41,3 +42,11 @@ def distance(X, y):
 
 def multgpfc(X, y, held_out, alpha=0.8):
     return alpha * tree_accuracy(X, y, held_out) + (1 - alpha) * distance(X, y)
+
+
+def interval_purity(outputs, y, label, coverage, purity):
+    own = sorted(outputs[y == label])
+    trimmed = min(floor(len(own) * (1 - Fraction(coverage)) / 2), (len(own) - 1) // 2)
+    inside = [c for c, x in zip(y, outputs, strict=True) if own[trimmed] <= x <= own[-1 - trimmed]]
+    shares = {c: inside.count(c) / len(inside) for c in inside}
+    return shares[label] - 1 if purity == "foreign" else sum(p * log2(p) for p in shares.values())

@@ -1,4 +1,4 @@
-"""Run the IGPMFC study's four arms on tables whose gaps are real, and remove no further values.
+"""Run a sweep on tables that are not in the catalog, such as those whose gaps are real.
 
 A table is a CSV file with its labels in the last column, and an empty cell for a missing value.
 """
@@ -15,6 +15,8 @@ from gpfc.experiment.composing import compose_sweep
 from gpfc.experiment.plan import make_plan
 from gpfc.experiment.settings import checked_sweep
 from gpfc.experiment.sweep import run_sweep
+from gpfc.report.summary import print_summary
+from gpfc.results.reading import read_results
 
 
 def read_tables(files: list[Path]) -> dict[str, Table]:
@@ -32,12 +34,14 @@ if __name__ == "__main__":
     options = parser.parse_args()
     tables = read_tables(options.files)
     # Iris lends its settings, which are those of every UCI set, and each table takes its place.
-    study = ["+experiment=igpmfc_paper", "dataset=iris", "missing.rate=0", *options.set]
-    sweep = checked_sweep(compose_sweep(study))
+    settings = ["dataset=iris", "missing.features=all", *options.set]
+    sweep = checked_sweep(compose_sweep(settings, multirun=True))
     jobs = [
         replace(job, setup=replace(job.setup, dataset=name))
         for name in tables
         for job in sweep.jobs
     ]
     sweep = replace(sweep, jobs=jobs)
-    run_sweep(sweep, make_plan(sweep, tables), Console(markup=False, highlight=False))
+    plan, console = make_plan(sweep, tables), Console(markup=False, highlight=False)
+    run_sweep(sweep, plan, console)
+    print_summary(console, read_results(sweep.output), plan.wanted())

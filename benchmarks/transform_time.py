@@ -1,0 +1,60 @@
+"""The CPU time that each arm of the IGPMFC study takes to turn new rows into features.
+
+Each arm is fitted on the first training fold, and then given the whole test fold in one call, and
+one row with a gap in another. The baseline transforms nothing.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+from timeit import repeat
+
+import numpy as np
+from csv_sweep import read_tables
+from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
+
+from gpfc import GPMFC, IGPMFC, load_dataset
+from gpfc.compiled import Floats
+from gpfc.data.folds import weka_folds
+from gpfc.data.missing import imputer, with_gaps
+from gpfc.experiment.composing import compose_sweep
+from gpfc.experiment.settings import checked_sweep
+
+
+def milliseconds(transform: Callable[[Floats], Floats], rows: Floats) -> float:
+    return 1e3 * np.median(repeat(lambda: transform(rows), timer=time.process_time, number=10)) / 10
+
+
+def measure(name: str, X: Floats, y: object) -> None:
+    labels = np.unique(y, return_inverse=True)[1]
+    train, test = weka_folds(labels, 10, seed=0)[0]
+    arms = []
+    for kind in "mean", "mice":
+        filler = imputer(kind, X[train])
+        model = GPMFC(random_state=0).fit(filler.transform(X[train]), labels[train])
+        arms.append(make_pipeline(filler, model))
+    arms.append(make_pipeline(IGPMFC(random_state=0).fit(X[train], labels[train])))
+    one_row = X[test][np.isnan(X[test]).any(axis=1)][:1]
+    cells = [
+        f"{milliseconds(arm.transform, X[test]):.2f} / {milliseconds(arm.transform, one_row):.2f}"
+        for arm in arms
+    ]
+    print(f"| {name} | {len(test)} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, help="more tables, as for csv_sweep.py")
+    files = parser.parse_args().files
+    print("Milliseconds for the test fold / for one row\n")
+    print("| | Rows | mean_gpmfc | mice_gpmfc | igpmfc |\n|---|---|---|---|---|")
+    with threadpool_limits(1):
+        for job in checked_sweep(compose_sweep(["+experiment=igpmfc_paper", "arm=igpmfc"])).jobs:
+            setup = job.setup
+            X, y = load_dataset(setup.dataset)
+            spoilt = with_gaps(X.to_numpy(), setup.missing_rate, setup.missing_features, seed=0)
+            measure(setup.dataset, spoilt, y)
+        for name, (X, y) in read_tables(files).items():
+            measure(name, X.to_numpy(), y)

@@ -1,0 +1,76 @@
+"""Making gaps and filling them, alone and within a run."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gpfc.data.folds import weka_folds
+from gpfc.data.missing import imputed, with_gaps
+from gpfc.experiment import run as running
+from gpfc.experiment.composing import compose_sweep
+from gpfc.experiment.plan import make_plan
+from gpfc.experiment.settings import checked_sweep
+from gpfc.gp.hosts import LocalHosts
+
+
+@pytest.mark.parametrize(("features", "n_removed"), [(None, 46), ([0, 2], 8)])
+def test_gaps_are_the_stated_share_of_the_known_values_and_follow_the_seed(
+    genes, features, n_removed
+):
+    X = genes[0].to_numpy().copy()
+    X[:16, 2] = np.nan
+    before = X.copy()
+    spoilt = with_gaps(X, 0.1, features, seed=3)
+    made = np.isnan(spoilt) & ~np.isnan(X)
+    assert made.sum() == n_removed
+    assert set(np.nonzero(made)[1]) == set(features or range(10))
+    np.testing.assert_array_equal(np.where(made, X, spoilt), before)
+    np.testing.assert_array_equal(with_gaps(np.asfortranarray(X), 0.1, features, seed=3), spoilt)
+    assert (np.isnan(with_gaps(X, 0.1, features, seed=4)) != np.isnan(spoilt)).any()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("kind", "filled"), [("mean", 19), ("mice", 100)])
+def test_imputers_learn_from_the_training_rows_alone(kind, filled):
+    X = np.column_stack([np.arange(22.0), 2 * np.arange(22.0), np.full(22, np.nan)])
+    X[20:] = [[50, np.nan, np.nan], [-1e6, 1e6, 7]]
+    result = imputed(kind, X, train=np.arange(20))
+    np.testing.assert_allclose(result[20:], [[50, filled, 0], [-1e6, 1e6, 7]], atol=1e-3)
+
+
+@pytest.fixture
+def arms(genes):
+    """The four arms' runs on one seed and fold, and their data."""
+    settings = ["arm=glob(*)", "missing.rate=0.2", "seed=5", "cv.only=3", "classifiers=[c45,knn]"]
+    small = ["method.population_size=50", "method.generations=3", "method.scaling=none"]
+    sweep = checked_sweep(compose_sweep([*settings, *small], multirun=True))
+    plan = make_plan(sweep, {"srbct": genes})
+    return plan.runs, plan.datasets["srbct"]
+
+
+def execute(run, data):
+    return running.execute(LocalHosts(), lambda _: None, run, data)
+
+
+def test_every_arm_gets_the_same_gaps(arms, monkeypatch):
+    runs, data = arms
+    tables = []
+    monkeypatch.setattr(running, "imputed", lambda *a: tables.append(a[1]) or imputed(*a))
+    for run in runs:
+        execute(run, data)
+    assert np.isnan(tables).sum(axis=(1, 2)).tolist() == [96] * 4
+    np.testing.assert_array_equal(tables, [tables[0]] * 4)
+
+
+def test_no_arm_learns_from_test_rows_and_each_can_score_its_stored_model(arms):
+    runs, data = arms
+    other = replace(data, X=data.X.copy())
+    other.X.iloc[weka_folds(data.labels, 10, 0)[3].test] *= -100
+    searches = [run for run in runs if run.searches]
+    assert len(searches) == 3
+    for run in searches:
+        rows = execute(run, data)
+        model = rows["individuals"][0]["model"]
+        assert execute(run, other)["individuals"][0]["model"] == model
+        assert execute(replace(run, model=model), data)["scores"] == rows["scores"]
