@@ -1,6 +1,7 @@
 """The papers' data sets, against Weka and against chance.
 
-GPFC_REFERENCE_DIR is the folder of weka_all_features.csv and published.csv.
+GPFC_REFERENCE_DIR is the folder of weka_all_features.csv and published.csv, and
+GPFC_MORE_DATA_DIR that of lymphoma.csv.xz.
 """
 
 import os
@@ -13,6 +14,9 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
 import gpfc
 from gpfc.launch import main
@@ -91,6 +95,15 @@ def test_permuted_labels_score_at_chance(launch, tmp_path):
 def test_missing_values_are_refused_for_a_search(capsys, tmp_path):
     assert main(["dataset=breast_cancer", f"output={tmp_path}"]) == 1
     assert "16 missing values" in capsys.readouterr().err
+
+
+def test_multgpfc_with_intervals_learns_a_gene_table_with_real_gaps():
+    table = pd.read_csv(Path(os.environ["GPFC_MORE_DATA_DIR"]) / "lymphoma.csv.xz")
+    X, y = table.drop(columns="class"), table["class"]
+    assert X.isna().to_numpy().sum() == 12_269
+    model = gpfc.MultGPFC(intervals=True, population_size=1000, generations=10, random_state=0)
+    pipeline = make_pipeline(model, KNeighborsClassifier(1))
+    assert cross_val_score(pipeline, X, y, scoring="balanced_accuracy", cv=3).mean() > 0.6
 
 
 def test_a_worker_stays_under_a_gigabyte_on_ovarian(tmp_path):
