@@ -62,7 +62,7 @@ class DeapIGPMFC(DeapPeer):
         with np.errstate(all="ignore"):
             output = self.transform(individual)
         if not np.isfinite(output).all() or output.min() == output.max():
-            return -2.0
+            return -1.0 - self.labels[-1]
         own, trimmed = np.sort(output[self.own]), len(self.own) // 20
         counts = np.bincount(self.labels[(output >= own[trimmed]) & (output <= own[-1 - trimmed])])
         shares = counts[counts > 0] / counts.sum()

@@ -114,7 +114,7 @@ METHODS = {"multgpfc": (multgpfc, ["colon", "prostate"]), "igpmfc": (igpmfc, ["b
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("method", choices=METHODS)
-    parser.add_argument("datasets", nargs="*")
+    parser.add_argument("datasets", nargs="*", default=[])
     parser.add_argument("--sample", type=int, default=20, help="DEAP individuals per generation")
     options = parser.parse_args()
     compare, datasets = METHODS[options.method]

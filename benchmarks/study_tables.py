@@ -2,6 +2,7 @@
 
 import argparse
 
+import numpy as np
 import pandas as pd
 from scipy.stats import wilcoxon
 
@@ -26,6 +27,8 @@ def per_seed(folder: str, purity: str) -> pd.DataFrame:
     scores = results.scores
     scores = scores[scores.config.isin(configs) & scores.feature_set.isin(["full", "constructed"])]
     scores = scores.assign(arm=list(map(ARMS.get, zip(scores.method, scores.impute, strict=True))))
+    if scores.duplicated(["dataset", "arm", "classifier", "seed", "fold"]).any():
+        raise SystemExit(f"{folder} holds several settings of one arm. Give it one study.")
     measures = ["accuracy", "balanced_accuracy", "model_size"]
     means = scores.pivot_table(measures, ["dataset", "classifier", "seed"], "arm")
     return means.reindex(columns=list(ARMS.values()), level="arm")
@@ -35,7 +38,8 @@ def verdict(differences: pd.Series) -> int:
     """1, 0 or -1 by the signed-rank test at 0.05. Within a seed, all arms have the same gaps."""
     if not differences.any() or wilcoxon(differences).pvalue >= 0.05:
         return 0
-    return 1 if differences.median() > 0 else -1
+    nonzero = differences[differences != 0]
+    return int(np.sign((np.sign(nonzero) * nonzero.abs().rank()).sum()))
 
 
 def against_others(means: pd.DataFrame) -> pd.DataFrame:

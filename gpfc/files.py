@@ -21,3 +21,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def drafts_of(pattern: Path) -> Iterator[Path]:
+    """The unfinished files of `replacing`, for a path whose name may have wildcards."""
+    return pattern.parent.glob(f".{pattern.name}.*.draft")

@@ -22,12 +22,14 @@ keys (default first):
   impute            none mean mice
   arm               a method with its imputation: baseline mean_gpmfc mice_gpmfc igpmfc
   permute_labels    false; true is a chance-level control
+  cluster.address   a private Ray; auto or HOST:PORT joins a cluster
   cluster.cpus      all of them
   cluster.shards    auto, or the number of actors that share each run
   output            results; running a command again does only what is missing there
 """
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,22 +37,22 @@ from pathlib import Path
 from gpfc.errors import GpfcError
 
 
-def _parser() -> argparse.ArgumentParser:
+def parser() -> argparse.ArgumentParser:
     description, _, epilog = __doc__.partition("\n\n")
-    parser = argparse.ArgumentParser(
+    made = argparse.ArgumentParser(
         prog="python -m gpfc.launch",
         description=description,
         epilog=epilog,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
-    parser.add_argument("-m", "--multirun", action="store_true", help="sweep over listed values")
-    parser.add_argument("-c", "--cfg", choices=["job"], help="print the settings, and run nothing")
-    parser.add_argument(
+    made.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+    made.add_argument("-m", "--multirun", action="store_true", help="sweep over listed values")
+    made.add_argument("-c", "--cfg", choices=["job"], help="print the settings, and run nothing")
+    made.add_argument(
         "--config-dir", type=Path, metavar="DIR", help="also look here for experiment/NAME.yaml"
     )
-    return parser
+    return made
 
 
 def _launch(options: argparse.Namespace) -> None:
@@ -86,15 +88,24 @@ def _launch(options: argparse.Namespace) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code."""
+    handler = signal.signal(signal.SIGTERM, _interrupt_once)
     try:
-        _launch(_parser().parse_intermixed_args(arguments))
+        _launch(parser().parse_intermixed_args(arguments))
     except (GpfcError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Interrupted. Finished runs are stored; the same command goes on.", file=sys.stderr)
         return 130
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     return 0
+
+
+def _interrupt_once(*_: object) -> None:
+    """A scheduler may send SIGTERM again while the tables are being written."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 if __name__ == "__main__":

@@ -1,9 +1,15 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
+from sweeps import SWEEP
+
+from gpfc.compiled import cache_folder
 
 
 @pytest.fixture(scope="session")
@@ -17,6 +23,32 @@ def launch():
         return result.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def undisturbed(launch, tmp_path_factory):
+    """The results of the cluster tests' sweep, from an ordinary local run."""
+    folder = tmp_path_factory.mktemp("undisturbed")
+    launch(folder, *SWEEP, "cluster.shards=1")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of reference files, further data sets and the test bed."""
+    return Path(os.environ["GPFC_SHARED_DIR"])
+
+
+@pytest.fixture(scope="session")
+def sealed():
+    """Tests that mount disks or start daemons must not do so on the machine itself."""
+    assert "sealed" in psutil.Process(1).cmdline(), "Run the slow suite under testbed/sealed."
+
+
+@pytest.fixture(scope="session")
+def node_environment():
+    """Lets a cluster's nodes use the kernels that are already compiled."""
+    return os.environ | {"NUMBA_CACHE_DIR": str(cache_folder().parents[1])}
 
 
 @pytest.fixture

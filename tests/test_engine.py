@@ -117,12 +117,20 @@ def test_exactly_the_individuals_that_overflow_get_the_worst_fitness():
     assert 0 < worst.sum() < 50
 
 
-@pytest.mark.parametrize("n_shards", [2, 3, 7, 60])
-def test_the_number_of_shards_changes_nothing(n_shards):
+class GrowingHosts(LocalHosts):
+    """One more host joins in each generation."""
+
+    def __len__(self):
+        return len(self.shards) + 1
+
+
+@pytest.mark.parametrize("others", [*map(LocalHosts, [2, 3, 7, 60]), GrowingHosts()])
+def test_the_number_of_shards_changes_nothing(others):
     search = search_for_large_outputs(np.random.default_rng(0).normal(size=(10, 9)))
     one, many = (
         [g._replace(best_trees=list(map(to_prefix, g.best_trees))) for g in evolve(search, hosts)]
-        for hosts in (LocalHosts(), LocalHosts(n_shards))
+        for hosts in (LocalHosts(), others)
     )
+    assert len(others.shards) > 1
     assert one == many
     assert one[-1].best_fitness > one[0].best_fitness

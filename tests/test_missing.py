@@ -10,6 +10,7 @@ from gpfc.data.missing import imputed, with_gaps
 from gpfc.experiment import run as running
 from gpfc.experiment.composing import compose_sweep
 from gpfc.experiment.plan import make_plan
+from gpfc.experiment.scoring import score
 from gpfc.experiment.settings import checked_sweep
 from gpfc.gp.hosts import LocalHosts
 
@@ -37,6 +38,7 @@ def test_imputers_learn_from_the_training_rows_alone(kind, filled):
     X[20:] = [[50, np.nan, np.nan], [-1e6, 1e6, 7]]
     result = imputed(kind, X, train=np.arange(20))
     np.testing.assert_allclose(result[20:], [[50, filled, 0], [-1e6, 1e6, 7]], atol=1e-3)
+    np.testing.assert_allclose(imputed(kind, X * 1e300, np.arange(20))[20, 1], filled * 1e300, 1e-3)
 
 
 @pytest.fixture
@@ -63,14 +65,19 @@ def test_every_arm_gets_the_same_gaps(arms, monkeypatch):
     np.testing.assert_array_equal(tables, [tables[0]] * 4)
 
 
-def test_no_arm_learns_from_test_rows_and_each_can_score_its_stored_model(arms):
+def test_no_arm_learns_from_test_rows_and_each_can_score_its_stored_model(arms, monkeypatch):
     runs, data = arms
     other = replace(data, X=data.X.copy())
     other.X.iloc[weka_folds(data.labels, 10, 0)[3].test] *= -100
-    searches = [run for run in runs if run.searches]
-    assert len(searches) == 3
-    for run in searches:
+    train = weka_folds(data.labels, 10, 0)[3].train
+    seen = []
+    monkeypatch.setattr(running, "score", lambda *a: seen.append(a[1][train]) or score(*a))
+    for run in runs:
+        seen.clear()
         rows = execute(run, data)
-        model = rows["individuals"][0]["model"]
-        assert execute(run, other)["individuals"][0]["model"] == model
-        assert execute(replace(run, model=model), data)["scores"] == rows["scores"]
+        execute(run, other)
+        half = len(seen) // 2
+        np.testing.assert_array_equal(np.hstack(seen[:half]), np.hstack(seen[half:]))
+        if run.searches:
+            stored = replace(run, model=rows["individuals"][0]["model"])
+            assert execute(stored, data)["scores"] == rows["scores"]

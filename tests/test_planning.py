@@ -2,12 +2,14 @@
 
 import hashlib
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
 import gpfc
 from gpfc.data.catalog import DATASETS
+from gpfc.data.missing import imputed, with_gaps
 from gpfc.experiment import plan, sweep
 from gpfc.experiment.composing import compose_sweep
 from gpfc.experiment.settings import checked_sweep
@@ -78,6 +80,8 @@ def planned(*arguments):
         ("-m output=a,b", "Give it one value"),
         ("cluster.shards=0", "cluster.shards must be auto or a whole number"),
         ("cluster.cpus=1 cluster.shards=5", "from 1 to 4"),
+        ("cluster.address=head", "the HOST:PORT of a Ray head"),
+        ("cluster.address=ray://head:10001", "the HOST:PORT of a Ray head"),
         ("cluster.cpus=0", "cluster.cpus must be"),
         ("permute_labels=maybe", "true or false"),
         ("missing.rate=10", "missing.rate must be a number from 0 to 1"),
@@ -87,6 +91,8 @@ def planned(*arguments):
         ("missing=0.1", "`missing` is a section"),
         ("impute=median", "one of none, mean, mice"),
         ("missing.rate=0.1 impute=mice", "up to 200 features, not 2,308. Use impute=mean"),
+        ("missing.rate=0.1 impute=mice method.scaling=log", "values of -1 or less"),
+        ("arm=igpmfc impute=mean", "Choose arms alone"),
         ("arm=mice", "Unknown arm 'mice'"),
         ("+experiment=igpmfc_paper method=igpmfc", "Choose arms"),
         ("method=gpmfc method.purity=gini", "one of entropy, foreign"),
@@ -214,9 +220,12 @@ def test_an_output_that_looks_like_a_number_stays_text():
 def test_results_change_only_with_the_revision():
     """Stored runs are reused by their key, so new defaults or results need a new REVISION."""
     X, y = gpfc.load_dataset("srbct")
+    gappy = with_gaps(X.to_numpy(), 0.1, None, seed=0)
+    tables = {gpfc.GPMFC: imputed("mean", gappy, np.arange(len(X))).round(9), gpfc.IGPMFC: gappy}
     outcome = []
     for method in gpfc.GPFC, gpfc.MultGPFC, gpfc.GPMFC, gpfc.IGPMFC:
-        model = method(population_size=100, generations=5, random_state=0).fit(X, y)
+        model = method(population_size=100, generations=5, random_state=0)
+        model.fit(tables.get(method, X), y)
         outcome += [method().get_params(), model.formulas_, model.fitness_]
     digest = hashlib.sha256(repr(outcome).encode()).hexdigest()[:12]
     assert (REVISION, digest) == (1, "bf36ab03013c")
@@ -236,7 +245,16 @@ def test_an_experiment_file_sets_a_sweep_that_arguments_override(tmp_path, capsy
     assert shown == [("gpfc", 7, [4, 5]), ("multgpfc", 7, [4, 5])]
 
 
-@pytest.mark.parametrize(("folds", "shards"), [("[0]", 2), ("[0,1]", 1)])
-def test_spare_cpus_become_shards(folds, shards):
-    settings = checked_sweep(compose_sweep([f"cv.only={folds}", "cluster.cpus=2"]))
-    assert sweep.shards_per_run(settings, plan.make_plan(settings).runs) == shards
+@pytest.mark.parametrize(
+    ("command", "shards"),
+    [
+        ("method=multgpfc", 27),
+        ("method.population_size=100", 1),
+        ("method=baseline cluster.shards=2", 1),
+        ("cluster.address=auto cluster.shards=5000 method.population_size=900", 900),
+    ],
+)
+def test_a_run_takes_no_more_shards_than_it_can_use(command, shards):
+    settings = checked_sweep(compose_sweep(command.split()))
+    made = plan.make_plan(settings)
+    assert sweep.most_shards(settings, made.runs[0], made.datasets["srbct"]) == shards

@@ -1,10 +1,5 @@
-"""The papers' data sets, against Weka and against chance.
+"""The papers' data sets, against Weka and against chance."""
 
-GPFC_REFERENCE_DIR is the folder of weka_all_features.csv and published.csv, and
-GPFC_MORE_DATA_DIR that of lymphoma.csv.xz.
-"""
-
-import os
 import subprocess
 import sys
 import time
@@ -38,10 +33,6 @@ SETS = {
 }
 
 
-def reference(name, **options):
-    return pd.read_csv(Path(os.environ["GPFC_REFERENCE_DIR"]) / name, **options)
-
-
 @pytest.fixture(scope="module")
 def baseline(launch, tmp_path_factory):
     folder = tmp_path_factory.mktemp("baseline")
@@ -56,9 +47,10 @@ def test_each_set_loads_by_name(name):
     assert X.columns.is_unique
 
 
-def test_the_baseline_gives_wekas_folds_predictions_and_tree_sizes(baseline):
-    weka = reference(
-        "weka_all_features.csv", dtype=dict.fromkeys(["class", "knn", "nb", "c45"], str)
+def test_the_baseline_gives_wekas_folds_predictions_and_tree_sizes(baseline, shared):
+    weka = pd.read_csv(
+        shared / "reference" / "weka_all_features.csv",
+        dtype=dict.fromkeys(["class", "knn", "nb", "c45"], str),
     )
     theirs = weka.melt(["dataset", "fold", "row", "class"], ["knn", "nb", "c45"], "classifier")
     both = theirs.merge(baseline.predictions, validate="1:1")
@@ -71,8 +63,9 @@ def test_the_baseline_gives_wekas_folds_predictions_and_tree_sizes(baseline):
     assert trees.model_size.tolist() == weka.c45_size.tolist()
 
 
-def test_the_baseline_gives_the_papers_full_rows(baseline):
-    published = reference("published.csv").query("method == 'baseline' and dataset != 'ovarian'")
+def test_the_baseline_gives_the_papers_full_rows(baseline, shared):
+    published = pd.read_csv(shared / "reference" / "published.csv")
+    published = published.query("method == 'baseline' and dataset != 'ovarian'")
     ours = 100 * baseline.scores.groupby(["dataset", "classifier"]).accuracy.mean()
     errors = (published.set_index(["dataset", "classifier"])["mean"] - ours).dropna()
     assert len(errors) == 15
@@ -97,8 +90,8 @@ def test_missing_values_are_refused_for_a_search(capsys, tmp_path):
     assert "16 missing values" in capsys.readouterr().err
 
 
-def test_multgpfc_with_intervals_learns_a_gene_table_with_real_gaps():
-    table = pd.read_csv(Path(os.environ["GPFC_MORE_DATA_DIR"]) / "lymphoma.csv.xz")
+def test_multgpfc_with_intervals_learns_a_gene_table_with_real_gaps(shared):
+    table = pd.read_csv(shared / "more-data" / "lymphoma.csv.xz")
     X, y = table.drop(columns="class"), table["class"]
     assert X.isna().to_numpy().sum() == 12_269
     model = gpfc.MultGPFC(intervals=True, population_size=1000, generations=10, random_state=0)

@@ -57,3 +57,12 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         stream.write(b"half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_killed_commands_drafts_are_removed_and_nothing_else(folder):
+    names = [".scores.parquet.7.draft", "configs/.0123456789ab.json.7.draft", ".mine.7.draft"]
+    (folder / "configs").mkdir()
+    for name in names:
+        (folder / name).touch()
+    with writing(folder):
+        assert [(folder / name).exists() for name in names] == [False, False, True]

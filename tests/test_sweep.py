@@ -9,10 +9,10 @@ import sys
 import time
 
 import numpy as np
-import pandas as pd
 import psutil
 import pytest
 from plain import formulas as plain
+from sweeps import assert_same_but_for_timings, table
 
 import gpfc
 from gpfc.data.folds import weka_folds
@@ -32,18 +32,6 @@ def swept(launch, tmp_path_factory):
 @pytest.fixture
 def copy(swept, tmp_path):
     return shutil.copytree(swept[0], tmp_path / "copy")
-
-
-def table(folder, name):
-    return pd.read_parquet(folder / f"{name}.parquet")
-
-
-def assert_same_but_for_timings(folder, other):
-    for name in SCHEMAS:
-        a, b = (
-            table(f, name).drop(columns="search_seconds", errors="ignore") for f in (folder, other)
-        )
-        pd.testing.assert_frame_equal(a, b, check_exact=True)
 
 
 def test_the_four_tables_hold_every_run(swept):
@@ -74,9 +62,10 @@ def test_the_summary_shows_the_stored_means_and_the_best_formulas(swept):
     assert "\x1b" not in printed
 
 
-@pytest.mark.parametrize("shards", [2, 3])
+@pytest.mark.parametrize("shards", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_the_number_of_shards_changes_nothing(launch, swept, tmp_path, shards):
-    assert f"shards per run: {shards}" in launch(tmp_path, *SWEEP, f"cluster.shards={shards}")
+    printed = launch(tmp_path, *SWEEP, f"cluster.shards={shards}")
+    assert f"workers {shards}, shards {4 + 8 * shards}," in printed
     assert_same_but_for_timings(tmp_path, swept[0])
 
 

@@ -43,6 +43,11 @@ def test_each_tree_finds_one_cut_among_huge_constant_and_empty_columns(name):
     np.testing.assert_allclose(result.scores[30], [0.5, 0, 0.5])
 
 
+def test_wekas_refusal_is_passed_on_in_words():
+    with pytest.raises(gpfc.GpfcError, match=r"SimpleCart failed on 4 training rows.*more folds"):
+        LEARNERS["cart"](np.eye(4), np.arange(4) % 2, 2, np.eye(4))
+
+
 def test_the_study_runs_with_all_four_trees_and_shards_change_nothing(launch, tmp_path):
     study = ["+experiment=igpmfc_paper", "dataset=iris,breast_cancer", "seed=0", "cv.only=[0]"]
     printed = launch(tmp_path / "1", *study, "cluster.shards=1")

@@ -1,3 +1,3 @@
-# A private Ray on this machine, which listens on loopback only.
-cpus: null # all that this process may use
+address: null # a private Ray on loopback; or auto, or HOST:PORT, to join a cluster
+cpus: null # all that this process, or the cluster, has
 shards: auto # actors per run

@@ -1,77 +1,167 @@
-"""Handing whole runs to teams of actors, so that no run waits for some of its shards."""
+"""Handing whole runs to teams of workers, and handing them out again when a worker is lost."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from typing import Any, TypeVar
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
 
 import ray
-from ray.exceptions import RayError, RayTaskError
 
-from gpfc.cluster.worker import Worker
-from gpfc.errors import GpfcError
+from gpfc.cluster.pool import Member, Pool, WorkerLostError
 
-Task = TypeVar("Task")
+MOST_ATTEMPTS = 5  # a task that ends its worker every time must not go round for ever
 _POLL_SECONDS = 0.25
+_STATUSES_PER_SECOND = 100
+
+
+@dataclass
+class Task:
+    run: Any
+    data: Any  # a handle from `share`
+    most_shards: int
+    attempts: int = 0
+
+
+@dataclass(eq=False)
+class Team:
+    task: Task
+    ticket: int
+    members: list[Member]
+    status: Any = None
+    asked: bool = False  # whether a question for its status is on its way
+
+
+class Usage(NamedTuple):
+    node: str
+    workers: int
+    runs: int  # counted once for each worker that had a part
+    busy: float  # CPU time over elapsed time, since each worker was ready
+
+
+def share(value: Any) -> Any:
+    """Store a value once. Given as an argument, the handle arrives as the value."""
+    return ray.put(value)
 
 
 class Teams:
-    """As many teams of `shards` workers as the CPUs allow and the tasks need, and at least one."""
+    """Workers call `function(hosts, set_status, run, data)` for each task.
 
-    def __init__(self, cpus: int, shards: int, n_tasks: int) -> None:
-        n_teams = max(1, min(cpus // shards, n_tasks))
-        cpus_each = min(1, 1000 * cpus // shards / 1000)
-        actor: Any = ray.remote(Worker).options(num_cpus=cpus_each, max_concurrency=2)
-        self._teams = [[actor.remote() for _ in range(shards)] for _ in range(n_teams)]
+    With `full_teams`, a task waits for its most shards, or for all the workers that there are.
+    Otherwise it starts on one worker, and others join it only once no task is waiting. Neither
+    way does a run hold some workers while it waits for more.
+    """
 
-    def share(self, value: Any) -> Any:
-        """Store a value once. Given as an argument, the handle arrives as the value."""
-        return ray.put(value)
-
-    def run_everywhere(self, function: Callable[..., Any], *arguments: Any) -> None:
-        workers = [worker for team in self._teams for worker in team]
-        calls = [worker.run.remote(function, [], *arguments) for worker in workers]
-        for outcome in map(_outcome, calls):
-            if isinstance(outcome, Exception):
-                raise outcome
+    def __init__(
+        self, pool: Pool, function: Callable[..., Any], full_teams: bool, say: Callable[[str], None]
+    ) -> None:
+        self._pool, self._function, self._full_teams, self._say = pool, function, full_teams, say
+        self._tickets = count()
+        self._waiting: deque[Task] = deque()
+        self._running: list[Team] = []
+        self._ended: deque[tuple[Any, Any]] = deque()
+        self._runs_on: Counter[str | None] = Counter()
 
     def run(
-        self,
-        function: Callable[..., Any],
-        tasks: Iterable[tuple[Task, Any]],
-        watch: Callable[[list[tuple[Task, Any]]], None],
-    ) -> Iterator[tuple[Task, Any]]:
-        """Yield each task with its result, or with the exception that it raised, as it ends.
+        self, tasks: Sequence[Task], watch: Callable[[list[tuple[Any, Any]]], None]
+    ) -> Iterator[tuple[Any, Any]]:
+        """Yield each run with its result, or with the exception that it raised, as it ends.
 
-        Workers call `function(hosts, set_status, task, shared)` for each pair in `tasks`. A few
-        times a second, `watch` is given the running tasks with the status that each last set.
+        A few times a second, `watch` is given the runs under way with the status that each set.
         """
-        waiting = iter(tasks)
-        running: dict[Any, tuple[Task, list[Any]]] = {}
+        self._waiting.extend(tasks)
+        next_look = 0.0
+        while self._waiting or self._running:
+            self._pool.poll(_POLL_SECONDS)
+            self._assign()
+            while self._ended:
+                yield self._ended.popleft()
+            if time.monotonic() >= next_look:
+                pause = max(_POLL_SECONDS, len(self._running) / _STATUSES_PER_SECOND)
+                next_look = time.monotonic() + pause
+                self._ask_for_statuses()
+                watch([(team.task.run, team.status) for team in self._running])
 
-        def admit(team: list[Any]) -> None:
-            if pair := next(waiting, None):
-                running[team[0].run.remote(function, team[1:], *pair)] = pair[0], team
+    def usage(self) -> list[Usage]:
+        """What the workers that are still there have done, by node."""
+        seconds: dict[str | None, list[Any]] = defaultdict(list)
+        for member in self._pool.idle:
+            self._pool.when_done(member.actor.seconds.remote(), seconds[member.node].append)
+        deadline = time.monotonic() + 2
+        while (
+            sum(map(len, seconds.values())) < len(self._pool.idle) and time.monotonic() < deadline
+        ):
+            self._pool.poll(_POLL_SECONDS)
+        usages = []
+        for node, answers in sorted(seconds.items()):
+            if pairs := [answer for answer in answers if not isinstance(answer, Exception)]:
+                elapsed, used = map(sum, zip(*pairs, strict=True))
+                usages.append(Usage(str(node), len(pairs), self._runs_on[node], used / elapsed))
+        return usages
 
-        for team in self._teams:
-            admit(team)
-        while running:
-            for ended in ray.wait(list(running), timeout=_POLL_SECONDS)[0]:
-                task, team = running.pop(ended)
-                admit(team)
-                yield task, _outcome(ended)
-            with suppress(RayError):  # a lost worker shows in its run's outcome
-                statuses = ray.get([team[0].status.remote() for _, team in running.values()])
-                watch([(t, s) for (t, _), s in zip(running.values(), statuses, strict=True)])
+    def _assign(self) -> None:
+        idle = self._pool.idle
+        if self._full_teams:
+            self._enlarge_teams()
+        while idle and self._waiting:
+            wanted = self._waiting[0].most_shards if self._full_teams else 1
+            if len(idle) < wanted and len(idle) < self._pool.n_placed():
+                return
+            self._start(self._waiting.popleft(), min(wanted, len(idle)))
+        self._enlarge_teams()
 
+    def _start(self, task: Task, size: int) -> None:
+        lead = self._pool.idle.pop(0)
+        helpers = [self._helper_for(lead) for _ in range(size - 1)]
+        team = Team(task, next(self._tickets), [lead, *helpers])
+        self._running.append(team)
+        actors = [helper.actor for helper in helpers]
+        call = lead.actor.run.remote(team.ticket, actors, self._function, task.run, task.data)
+        self._pool.when_done(call, partial(self._end, team))
 
-def _outcome(reference: Any) -> Any:
-    try:
-        return ray.get(reference)
-    except RayError as error:
-        cause = error.cause if isinstance(error, RayTaskError) else error
-        if isinstance(cause, RayError):
-            raise GpfcError(
-                "A worker was lost, perhaps for lack of memory. Finished runs are stored: run "
-                "the same command again to go on, if need be with a lower cluster.cpus."
-            ) from error
-        return cause
+    def _enlarge_teams(self) -> None:
+        while self._pool.idle:
+            short = [team for team in self._running if len(team.members) < team.task.most_shards]
+            if not short:
+                return
+            team = min(reversed(short), key=lambda team: len(team.members))  # the latest of equals
+            team.members.append(self._helper_for(team.members[0]))
+            team.members[0].actor.offer.remote(team.ticket, [team.members[-1].actor])
+
+    def _helper_for(self, lead: Member) -> Member:
+        helper = min(self._pool.idle, key=lambda member: member.node != lead.node)
+        self._pool.idle.remove(helper)
+        return helper
+
+    def _end(self, team: Team, outcome: Any) -> None:
+        self._running.remove(team)
+        lost, task = isinstance(outcome, WorkerLostError), team.task
+        # After a failure, a helper may still be at work on a call that no one waits for.
+        unsure = lost or (isinstance(outcome, Exception) and len(team.members) > 1)
+        for member in team.members:
+            if unsure:
+                self._pool.retire(member)
+            elif member in self._pool.members:
+                self._pool.idle.append(member)
+                self._runs_on[member.node] += 1
+        task.attempts += 1
+        if not lost:
+            self._ended.append((task.run, outcome))
+        elif task.attempts < MOST_ATTEMPTS:
+            nodes = ", ".join(sorted({str(member.node) for member in team.members}))
+            self._say(f"A worker of a run on {nodes} was lost. The run starts again.")
+            self._waiting.appendleft(task)
+        else:
+            reason = f"it lost a worker {MOST_ATTEMPTS} times, perhaps for lack of memory"
+            self._ended.append((task.run, WorkerLostError(reason)))
+
+    def _ask_for_statuses(self) -> None:
+        def note(team: Team, status: Any) -> None:
+            team.asked, team.status = False, None if isinstance(status, Exception) else status
+
+        for team in self._running:
+            if not team.asked:
+                team.asked = True
+                self._pool.when_done(team.members[0].actor.status.remote(), partial(note, team))

@@ -1,12 +1,17 @@
 """The actor. A team's first worker runs the generation loop; every member holds one shard."""
 
 import pickle
+import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import ray
 
+from gpfc.gp.hosts import LocalHosts
 from gpfc.gp.shard import Search, Shard
+
+THREADS = 3  # for the work, for `lifeline`, and for the calls that come meanwhile
 
 
 # Shards' arguments and results travel pickled. Ray's own arrays arrive read-only, and Numba
@@ -14,19 +19,37 @@ from gpfc.gp.shard import Search, Shard
 class Worker:
     def __init__(self) -> None:
         self._status: Any = None
+        self._helpers: dict[int, list[Any]] = {}
 
-    def run(self, function: Callable[..., Any], helpers: list[Any], *arguments: Any) -> Any:
-        """Call `function(hosts, set_status, *arguments)`, with shards here and on the helpers."""
+    def lifeline(self) -> None:
+        """Never returns, so the call fails when this actor is lost, even while it is idle."""
+        threading.Event().wait()
+
+    def prepare(self, function: Callable[..., None]) -> None:
+        function(LocalHosts())
+        self._ready_at = time.monotonic(), time.process_time()
+
+    def seconds(self) -> tuple[float, float]:
+        """The time since this worker was prepared, and the CPU time that it used in that."""
+        return time.monotonic() - self._ready_at[0], time.process_time() - self._ready_at[1]
+
+    def run(self, ticket: int, helpers: list[Any], function: Callable[..., Any], *task: Any) -> Any:
+        """Call `function(hosts, set_status, *task)`, with shards here and on the helpers."""
+        self.offer(ticket, helpers)
         try:
-            return function(TeamHosts(helpers), self._set_status, *arguments)
+            return function(TeamHosts(self._helpers[ticket]), self._set_status, *task)
         finally:
             self._status = None
+            del self._helpers[ticket]
+
+    def offer(self, ticket: int, helpers: list[Any]) -> None:
+        """Add helpers to the run with this ticket, which may not have started yet."""
+        self._helpers.setdefault(ticket, []).extend(helpers)
 
     def _set_status(self, status: Any) -> None:
         self._status = status
 
     def status(self) -> Any:
-        """Answered by a second thread while `run` is busy."""
         return self._status
 
     def hold(self, search: bytes, slots: range) -> None:
@@ -38,7 +61,7 @@ class Worker:
 
 
 class TeamHosts:
-    """The first shard in this actor, and one in each helper."""
+    """The first shard in this actor, and one in each helper. The list of helpers may grow."""
 
     def __init__(self, helpers: list[Any]) -> None:
         self._helpers = helpers
@@ -48,16 +71,15 @@ class TeamHosts:
 
     def hold(self, search: Search, slots: Sequence[range]) -> None:
         self._own = Shard(search, slots[0])
-        self._holding = self._helpers[: len(slots) - 1]
-        if self._holding:
-            shared = ray.put(pickle.dumps(search))
-            parts = zip(self._holding, slots[1:], strict=True)
+        if len(slots) > 1:
+            shared = ray.put(pickle.dumps(search))  # reaches each node once
+            parts = zip(self._helpers, slots[1:], strict=False)
             ray.get([helper.hold.remote(shared, part) for helper, part in parts])
 
-    def each(self, method: Callable[..., Any], *arguments: Any) -> list[Any]:
-        if not self._holding:
-            return [method(self._own, *arguments)]
-        call = pickle.dumps((method, arguments))
-        answers = [helper.call_shard.remote(call) for helper in self._holding]
-        own = method(self._own, *arguments)
-        return [own, *map(pickle.loads, ray.get(answers))]
+    def each(self, method: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+        answers = [
+            helper.call_shard.remote(pickle.dumps((method, theirs)))
+            for helper, theirs in zip(self._helpers, arguments[1:], strict=False)
+        ]
+        own = method(self._own, *arguments[0])
+        return [own, *(map(pickle.loads, ray.get(answers)) if answers else [])]

@@ -46,9 +46,12 @@ def load_dataset(name: str) -> Table:
 
     `srbct` ships with gpfc. Any other set is downloaded into `GPFC_DATA_DIR` on first use.
     """
+    files = fetch_dataset(name)
+    return SOURCES[name].read(files) if files else read_srbct()
+
+
+def fetch_dataset(name: str) -> list[Path]:
+    """The files that a data set needs besides gpfc's own, downloaded if they are not there."""
     if name not in DATASETS:
         raise unknown("data set", name, DATASETS)
-    if name == "srbct":
-        return read_srbct()
-    source = SOURCES[name]
-    return source.read(fetch(name, source.url))
+    return fetch(name, SOURCES[name].url) if name in SOURCES else []

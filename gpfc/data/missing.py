@@ -40,4 +40,7 @@ def imputed(kind: str, X: Floats, train: Ints) -> Floats:
     """All rows, with their gaps filled by what the training rows teach."""
     if kind == "none" or not np.isnan(X).any():
         return X
-    return imputer(kind, X[train]).transform(X)
+    # Regressions square their values. A huge feature is brought down by a power of two, exactly.
+    largest = np.nan_to_num(np.abs(X[train])).max(axis=0)
+    unit = np.where(largest > 1e100, np.ldexp(0.5, np.frexp(largest)[1]), 1.0)
+    return imputer(kind, X[train] / unit).transform(X / unit) * unit

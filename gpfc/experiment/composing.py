@@ -73,11 +73,6 @@ def _sweep(
     hydra = compose("config", [*extra, *experiment], return_hydra_config=True).hydra
     from_file = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items()]
     overrides = {o.key_or_group: o for o in parser.parse_overrides(from_file)} | given
-    if "arm" in overrides and (clash := overrides.keys() & {"method", "impute"}):
-        raise GpfcError(
-            f"`arm` sets the method and the imputation, so {overrides[min(clash)].input_line} "
-            "cannot go with it. Choose arms, as in arm=igpmfc."
-        )
 
     swept = [override for override in overrides.values() if override.is_sweep_override()]
     if swept and not multirun and hydra.mode != RunMode.MULTIRUN:
@@ -106,6 +101,12 @@ def _composed(overrides: list[str], seeds: list[Any] | None) -> Iterator[tuple[C
                 f"The {group} is chosen as a whole: write {group}=NAME, or in an experiment file "
                 f"'defaults: [override /{group}: NAME]'. Its `name` is that of its file."
             )
+    pair = f"{config.impute}_{config.method.name}".removeprefix("none_")
+    if chosen["arm"] not in (None, pair):
+        raise GpfcError(
+            f"arm={chosen['arm']} sets the method and the imputation, but they are also set to "
+            f"{config.method.name} and {config.impute}. Choose arms alone, as in arm=igpmfc."
+        )
     seeds = seeds or [config.seed]
     one_each = "${seed}" in repr(config)
     if one_each and len(seeds) > _MOST_COMBINATIONS:

@@ -131,6 +131,11 @@ def _check_gaps(setup: Setup, data: Dataset) -> None:
             f"{cause} missing values, which this method cannot take. "
             f"Add impute=mean, or use {alternatives}."
         )
+    if setup.impute == "mice" and setup.parameters["scaling"] == "log":
+        raise GpfcError(
+            "impute=mice can fill in values of -1 or less, which method.scaling=log cannot take. "
+            "Use impute=mean, or another scaling."
+        )
     if setup.impute == "mice" and n_features > MOST_MICE_FEATURES:
         raise GpfcError(
             f"impute=mice regresses each feature on all others, and takes up to "

@@ -1,23 +1,20 @@
 """One run: split, search on the training fold, and score."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 
-from gpfc.compiled import Floats, Ints, cache_folder
+from gpfc.compiled import Floats, Ints
 from gpfc.data.folds import weka_folds
 from gpfc.data.missing import imputed, with_gaps
 from gpfc.data.scaling import Scaler
 from gpfc.experiment.scoring import score
 from gpfc.experiment.setup import Dataset, Setup
 from gpfc.gp.hosts import Hosts
-from gpfc.learners import LEARNERS
 from gpfc.methods.model import HistoryRow, Model
 from gpfc.results.schema import Rows, RunKey
 
@@ -100,22 +97,3 @@ def _feature_sets(
     for name in estimator._feature_sets:
         features = estimator._feature_map(name, model.trees, X_train)
         yield name, features(X[:, features.inputs])
-
-
-def warm_up(
-    hosts: Hosts,
-    _set_status: object,
-    setups: Sequence[Setup],
-    classifiers: Sequence[str],
-) -> None:
-    """Load the kernels before any run is timed. The lock makes one worker per node compile them."""
-    X, labels = np.arange(20.0).reshape(10, 2) / 20, np.arange(10) % 2
-    folder = cache_folder()
-    with FileLock(folder / "compiling.lock") if folder else nullcontext():
-        for setup in setups:
-            if small := setup.unfitted(
-                population_size=4, generations=2, elitism=1, early_stop=False, random_state=0
-            ):
-                small._fit_on(X, labels, hosts)
-        for name in classifiers:
-            LEARNERS[name](X, labels, 2, X)

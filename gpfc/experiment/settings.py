@@ -1,6 +1,7 @@
 """Checking composed configurations, and turning them into typed settings."""
 
 import pkgutil
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,16 +15,21 @@ from gpfc.experiment.composing import Config
 from gpfc.experiment.setup import Setup
 from gpfc.learners import LEARNERS
 from gpfc.methods.base import FeatureConstructor
-from gpfc.methods.parameters import FLAG, RULES, SEED, list_of, one_of, optional, real, whole
+from gpfc.methods.parameters import FLAG, RULES, SEED, Rule, list_of, one_of, optional, real, whole
 
 _SECTIONS = {
     "dataset": ("name", "baseline_scaling", "relevant"),
     "cv": ("folds", "seed", "only"),
     "missing": ("rate", "features"),
-    "cluster": ("cpus", "shards"),
+    "cluster": ("address", "cpus", "shards"),
 }
 _KEYS = (*_SECTIONS, "method", "seed", "classifiers", "impute", "permute_labels", "output")
-_MOST_SHARDS_PER_CPU = 4
+_MOST_PER_CPU = 4
+_MOST_ON_A_CLUSTER = 1_000_000
+_ADDRESS = Rule(
+    "auto or the HOST:PORT of a Ray head",
+    lambda value: isinstance(value, str) and bool(re.fullmatch(r"auto|[^/\s]+:\d{1,5}", value)),
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,8 @@ class Job:
 class Sweep:
     jobs: Sequence[Job]
     output: Path
-    cpus: int
+    address: str | None  # None for a private Ray
+    cpus: int | None  # None for all
     shards: int | None  # None lets the number of runs decide
 
 
@@ -63,13 +70,18 @@ def checked_sweep(composed: Sequence[tuple[Config, list[Any]]]) -> Sweep:
         raise GpfcError(f"output must be the path of a folder, not {output!r}.")
     if output.startswith("~") and output.partition("/")[0] != "~":
         raise GpfcError(f"output={output} is ambiguous. Write ~/ for your home, or a full path.")
-    cpus = optional(whole(1, 4 * cpu_count()), "null").check("cluster.cpus", cluster["cpus"])
-    cpus = cpus or cpu_count()
-    shards = optional(whole(1, _MOST_SHARDS_PER_CPU * cpus), "auto").check(
-        "cluster.shards", None if cluster["shards"] == "auto" else cluster["shards"]
-    )
     jobs = [_job(config, seeds) for config, seeds in composed]
-    return Sweep(jobs, Path(output).expanduser(), cpus, shards)
+    return Sweep(jobs, Path(output).expanduser(), *_cluster(cluster))
+
+
+def _cluster(cluster: Config) -> tuple[str | None, int | None, int | None]:
+    """The address, CPUs and shards. A joined cluster gives what it has of the last two."""
+    address = optional(_ADDRESS, "null").check("cluster.address", cluster["address"])
+    most = _MOST_ON_A_CLUSTER if address else _MOST_PER_CPU * cpu_count()
+    cpus = optional(whole(1, most), "null").check("cluster.cpus", cluster["cpus"])
+    most = _MOST_ON_A_CLUSTER if address else _MOST_PER_CPU * (cpus or cpu_count())
+    shards = None if cluster["shards"] == "auto" else cluster["shards"]
+    return address, cpus, optional(whole(1, most), "auto").check("cluster.shards", shards)
 
 
 def _check_keys(config: Config) -> None:

@@ -1,17 +1,25 @@
 """The driver: runs what a plan still lacks on one Ray cluster, and stores each run as it ends."""
 
+import sys
 import time
+from contextlib import AbstractContextManager
 from datetime import timedelta
 
+from joblib import cpu_count
 from rich.console import Console
 
-from gpfc.cluster.local import local_ray
+from gpfc.cluster.connection import joined_ray, local_ray
 from gpfc.errors import GpfcError
 from gpfc.experiment.plan import Plan, missing_runs
 from gpfc.experiment.progress import Display, Pace
-from gpfc.experiment.run import Run, execute, warm_up
+from gpfc.experiment.run import Run, execute
 from gpfc.experiment.settings import Sweep
+from gpfc.experiment.setup import Dataset
+from gpfc.experiment.warm_up import warm_up_for
+from gpfc.methods.recipe import population_size
 from gpfc.results.writing import Writer, writing
+
+_LEAST_AUTO_SHARD = 250  # individuals; with fewer, a generation is mostly messages
 
 
 def run_sweep(sweep: Sweep, plan: Plan, console: Console) -> None:
@@ -40,34 +48,47 @@ def run_sweep(sweep: Sweep, plan: Plan, console: Console) -> None:
         writer.clear_plan()
 
 
-def shards_per_run(sweep: Sweep, runs: list[Run]) -> int:
-    """One, unless there are fewer searches than CPUs."""
-    n_searches = sum(run.searches for run in runs)
-    return (sweep.shards or max(1, sweep.cpus // n_searches)) if n_searches else 1
+def most_shards(sweep: Sweep, run: Run, data: Dataset) -> int:
+    if not run.searches:
+        return 1
+    population = population_size(run.setup.parameters, data.X.shape[1])
+    return min(population, sweep.shards or max(1, population // _LEAST_AUTO_SHARD))
+
+
+def _connection(sweep: Sweep, display: Display) -> tuple[AbstractContextManager[None], int]:
+    """The Ray to use, and the most workers to start on it."""
+    if sweep.address:
+        display.stage(f"Joining the Ray cluster at {sweep.address}")
+        return joined_ray(sweep.address), sweep.cpus or sys.maxsize
+    cpus = sweep.cpus or cpu_count()
+    display.stage(f"Starting Ray (CPUs: {cpus}, shards per run: {sweep.shards or 'auto'})")
+    workers = max(cpus, sweep.shards or 1)
+    return local_ray(workers), workers
 
 
 def _run_on_ray(
     sweep: Sweep, plan: Plan, runs: list[Run], writer: Writer, display: Display, console: Console
 ) -> int:
     """Return the number of runs that failed."""
-    shards = shards_per_run(sweep, runs)
-    display.stage(f"Starting Ray (CPUs: {sweep.cpus}, shards per run: {shards})")
-    with local_ray(sweep.cpus):
-        from gpfc.cluster.teams import Teams  # imports Ray, which had to be prepared first
+    connection, most_workers = _connection(sweep, display)
+    # Merged before Ray is left, which can take long if the cluster is ending too.
+    with connection, writer.merging():
+        # These import Ray, which had to be prepared first.
+        from gpfc.cluster.pool import Pool
+        from gpfc.cluster.teams import Task, Teams, share
 
-        teams = Teams(sweep.cpus, shards, len(runs))
-        data = {
-            name: teams.share(plan.datasets[name]) for name in {run.key.dataset for run in runs}
-        }
+        data = {name: share(plan.datasets[name]) for name in {run.key.dataset for run in runs}}
+        tasks = [
+            Task(
+                run, data[run.key.dataset], most_shards(sweep, run, plan.datasets[run.key.dataset])
+            )
+            for run in runs
+        ]
+        pool = Pool(min(most_workers, sum(task.most_shards for task in tasks)), warm_up_for(runs))
+        teams = Teams(pool, execute, full_teams=sweep.shards is not None, say=console.print)
         display.stage("Loading the kernels (the first use compiles them)")
-        setups = {run.key.config: run.setup for run in runs}.values()
-        kinds = {(setup.estimator, setup.takes_gaps()): setup for setup in setups}
-        classifiers = {name for run in runs for name in run.classifiers}
-        teams.run_everywhere(warm_up, list(kinds.values()), list(classifiers))
-
         n_failed = 0
-        tasks = ((run, data[run.key.dataset]) for run in runs)
-        for run, outcome in teams.run(execute, tasks, display.watch):
+        for run, outcome in teams.run(tasks, display.watch):
             if isinstance(outcome, Exception):
                 n_failed += 1
                 key = " ".join(f"{name}={value}" for name, value in run.key._asdict().items())
@@ -75,4 +96,6 @@ def _run_on_ray(
             else:
                 writer.add_run(run.key, outcome)
             display.finish(run)
+        for node, workers, n_parts, busy in teams.usage():
+            console.print(f"On {node}: workers {workers}, shards {n_parts}, busy {busy:.0%}")
     return n_failed

@@ -34,14 +34,21 @@ def trees_of(population: Population, slot: int) -> list[Ints]:
     ]
 
 
+@allocating_kernel
 def take(population: Population, slots: Ints) -> Population:
-    """The individuals at `slots`, which are distinct and in rising order."""
+    """The individuals at `slots`."""
     nodes, starts, n_trees = population
-    wanted = np.zeros(size(population), dtype=bool)
-    wanted[slots] = True
-    lengths = np.diff(starts)[np.repeat(wanted, n_trees)]
-    kept = nodes[np.repeat(wanted, np.diff(starts[::n_trees]))]
-    return Population(kept, np.concatenate([[0], np.cumsum(lengths)]), n_trees)
+    new_starts = np.zeros(len(slots) * n_trees + 1, dtype=np.int64)
+    for k in range(len(new_starts) - 1):
+        tree = slots[k // n_trees] * n_trees + k % n_trees
+        new_starts[k + 1] = new_starts[k] + starts[tree + 1] - starts[tree]
+    kept = np.empty(new_starts[-1], dtype=np.int32)
+    for place, slot in enumerate(slots):
+        source = nodes[starts[slot * n_trees] : starts[(slot + 1) * n_trees]]
+        target = kept[new_starts[place * n_trees] :]
+        for at in range(len(source)):
+            target[at] = source[at]
+    return Population(kept, new_starts, n_trees)
 
 
 def concatenate(parts: Sequence[Population]) -> Population:

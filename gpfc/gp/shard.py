@@ -71,18 +71,17 @@ class Shard:
         )
         return self._evaluate()
 
-    def export(self, slots: Ints) -> Population:
-        """Those of the individuals at the sorted `slots` that live here."""
-        own = slots[(slots >= self._slots.start) & (slots < self._slots.stop)]
-        return population.take(self.population, own - self._slots.start)
+    def export(self, places: Ints) -> Population:
+        """Some individuals, by their places in this shard."""
+        return population.take(self.population, places)
 
     def advance(self, generation: int, pool: Population, parents: Ints) -> Report:
-        """Breed and evaluate a generation. `parents` indexes `pool`, for all slots of the run."""
-        search, slots = self.search, self._slots
+        """Breed and evaluate a generation. `parents` indexes `pool`, for each slot of the shard."""
+        search = self.search
         self.population = variation.breed(
             pool,
-            parents[slots.start : slots.stop],
-            slots.start,
+            parents,
+            self._slots.start,
             search.primitives,
             search.breeding,
             search.key,

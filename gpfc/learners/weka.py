@@ -36,7 +36,10 @@ def weka_tree(
 def fitted(name: str, train: Floats, labels: Ints, n_classes: int) -> Any:
     """A Java object of the class `weka.classifiers.trees.<name>`."""
     tree = _java()(f"weka.classifiers.trees.{name}")()
-    tree.buildClassifier(as_instances(train, labels, n_classes))
+    try:
+        tree.buildClassifier(as_instances(train, labels, n_classes))
+    except _java()("java.lang.Throwable") as error:
+        raise GpfcError(f"Weka's {name} failed on {len(train)} training rows: {error}") from None
     return tree
 
 

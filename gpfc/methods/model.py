@@ -112,7 +112,7 @@ def _parse(document: dict[str, Any]) -> Model:
     n_learnt = {"none": 0, "rank": len(learnt[0]) if len(inputs) and learnt else 0}
     shape = (len(inputs), n_learnt.get(parameters["scaling"], 2))
     scaler = Scaler(parameters["scaling"], _finite(learnt, shape, parameters["scaling"] == "rank"))
-    intervals = document["intervals"]
+    intervals = document.get("intervals")
     if intervals is not None:
         intervals = _finite(intervals, (len(inputs), 2))
         if (intervals[:, 0] > intervals[:, 1]).any():

@@ -1,5 +1,6 @@
 """The one writer of a results folder."""
 
+import errno
 import hashlib
 import json
 from collections import defaultdict
@@ -13,7 +14,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from gpfc.errors import GpfcError
-from gpfc.files import replacing
+from gpfc.files import drafts_of, replacing
 from gpfc.results import schema
 from gpfc.results.reading import pending_files, read_tables
 from gpfc.results.schema import KEY, Rows, RunKey
@@ -58,7 +59,15 @@ class Writer:
         file = self._folder / schema.PENDING / f"{name}{schema.RUN_SUFFIX}"
         _write_json(file, {"key": key._asdict(), "rows": rows})
 
-    def merge(self) -> None:
+    @contextmanager
+    def merging(self) -> Iterator[None]:
+        """Bring the tables up to date however the block ends."""
+        try:
+            yield
+        finally:
+            self._merge()
+
+    def _merge(self) -> None:
         """A crash at any point here leaves each run pending, or in all four tables."""
         pending = pending_files(self._folder)
         if pending or not all(schema.table_path(self._folder, t).exists() for t in schema.SCHEMAS):
@@ -90,11 +99,26 @@ def writing(folder: Path) -> Iterator[Writer]:
             f"The output folder {folder} cannot be used ({error.strerror}). Set another output."
         ) from None
     with lock:
+        _remove_drafts(folder)
         writer = Writer(folder)
         try:
-            yield writer
-        finally:
-            writer.merge()
+            with writer.merging():
+                yield writer
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise GpfcError(
+                f"There is no room for {error.filename or folder} ({error.strerror}). What was "
+                "stored is whole: free some space, and run the same command again."
+            ) from None
+
+
+def _remove_drafts(folder: Path) -> None:
+    """What a killed command was writing."""
+    tables = [schema.table_path(folder, name) for name in schema.SCHEMAS]
+    for pattern in *tables, folder / schema.PENDING / "*.json", folder / schema.CONFIGS / "*.json":
+        for draft in drafts_of(pattern):
+            draft.unlink()
 
 
 def _write_json(file: Path, document: dict[str, Any], indent: int | None = None) -> None:

@@ -1,0 +1,148 @@
+"""The gpfc command. Each subcommand imports what it needs, so that --help is quick."""
+
+import argparse
+import secrets
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from gpfc import launch
+from gpfc.errors import GpfcError
+from gpfc.version import __version__
+
+if TYPE_CHECKING:
+    from gpfc.experiment.settings import Sweep
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gpfc",
+        description="Genetic-programming feature construction for classification.",
+        epilog="Sweeps run with python -m gpfc.launch.",
+    )
+    parser.add_argument("--version", action="version", version=f"gpfc {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    about = "download data sets into GPFC_DATA_DIR, for machines with no network"
+    fetch = commands.add_parser("fetch", help=about, description=about)
+    fetch.add_argument("datasets", nargs="*", metavar="DATASET", help="default: all")
+    fetch.set_defaults(command=_fetch)
+    submit = commands.add_parser("submit", help="run a sweep on Slurm or Kubernetes")
+    targets = submit.add_subparsers(required=True, metavar="TARGET")
+    _slurm_options(_target(targets, "slurm", "run a sweep as a Slurm job, and follow its log"))
+    _k8s_options(_target(targets, "k8s", "run a sweep as a KubeRay RayJob"))
+    return parser
+
+
+def _target(targets: Any, name: str, about: str) -> argparse.ArgumentParser:
+    parser = targets.add_parser(
+        name,
+        help=about,
+        description=about,
+        usage="%(prog)s [options] -- [the arguments of python -m gpfc.launch]",
+        allow_abbrev=False,
+    )
+    parser.add_argument("arguments", nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("--dry-run", action="store_true", help="print the submission instead")
+    return parser
+
+
+def _slurm_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--nodes", type=_count, default=1, help="default: 1")
+    add("--cpus", type=_count, help="per node; default: whole nodes, with all their memory")
+    add("--memory", help="per node, such as 16G; allow 1.5G, and 0.6G per CPU")
+    add("--partition")
+    add("--account")
+    add("--time", help="the time limit, such as 2:00:00")
+    add("--name", default="gpfc", help="of the job")
+    add("--directive", action="append", default=[], help="for sbatch: --directive=--qos=high")
+    add("--detach", action="store_true", help="return once the job is submitted")
+    parser.set_defaults(command=_submit_slurm)
+
+
+def _k8s_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--image", required=True, help="built from docker/Dockerfile")
+    add("--volume", required=True, help="the PersistentVolumeClaim for data and results")
+    add("--workers", type=_count, default=1, help="pods; default: 1")
+    add("--cpus", type=_count, default=4, help="per worker pod; default: 4")
+    add("--memory", help="per worker pod; default: 1Gi, and 1Gi per CPU")
+    add("--head-memory", default="8Gi", help="for Ray's head and the driver; default: 8Gi")
+    add("--namespace", help="default: kubectl's")
+    add("--name", default=f"gpfc-{secrets.token_hex(3)}", help="of the job; default: random")
+    parser.set_defaults(command=_submit_k8s)
+
+
+def _fetch(options: argparse.Namespace) -> int:
+    from gpfc.data.catalog import DATASETS, fetch_dataset
+
+    for name in options.datasets or DATASETS:
+        files = fetch_dataset(name)
+        print(f"{name}: {files[0].parent if files else 'ships with gpfc'}")
+    return 0
+
+
+def _checked_sweep(arguments: Sequence[str]) -> "Sweep":
+    """Find mistakes here, and not after a wait in the queue."""
+    from gpfc.experiment.composing import compose_sweep
+    from gpfc.experiment.settings import checked_sweep
+
+    given = launch.parser().parse_intermixed_args(arguments)
+    if any(override.lstrip("+").startswith("cluster.address=") for override in given.overrides):
+        raise GpfcError("The job makes a cluster of its own. Leave out cluster.address.")
+    overrides = [*given.overrides, "cluster.address=auto"]
+    return checked_sweep(compose_sweep(overrides, given.multirun, given.config_dir))
+
+
+def _from_options(job: type, options: argparse.Namespace) -> Any:
+    return job(**{field.name: getattr(options, field.name) for field in fields(job)})
+
+
+def _submit_slurm(options: argparse.Namespace) -> int:
+    from gpfc.cluster import slurm
+    from gpfc.experiment.plan import make_plan
+
+    script = _from_options(slurm.SlurmJob, options).script(options.arguments)
+    sweep = _checked_sweep(options.arguments)
+    if options.dry_run:
+        print(script, end="")
+        return 0
+    make_plan(sweep)  # downloads the data, which compute nodes often cannot
+    job = slurm.submit(script)
+    print(f"Submitted job {job}. `scancel {job}` stops it; Ctrl-C here does not.", flush=True)
+    return 0 if options.detach else slurm.follow(job)
+
+
+def _submit_k8s(options: argparse.Namespace) -> int:
+    from gpfc.cluster import kubernetes
+
+    manifest = _from_options(kubernetes.RayJob, options).manifest(options.arguments)
+    # A folder of experiment files is in the pod, so only the job can check them.
+    if not launch.parser().parse_intermixed_args(options.arguments).config_dir:
+        kubernetes.require_on_volume(_checked_sweep(options.arguments).output)
+    if options.dry_run:
+        print(manifest, end="")
+        return 0
+    print(kubernetes.submit(manifest))
+    namespace = f" --namespace {options.namespace}" if options.namespace else ""
+    print(f"Once it runs, follow it with: kubectl logs --follow job/{options.name}{namespace}")
+    return 0
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
+    options = _parser().parse_args(arguments)
+    try:
+        return options.command(options)
+    except (GpfcError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

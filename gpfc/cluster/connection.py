@@ -1,0 +1,110 @@
+"""Starting a private Ray, or joining a cluster, without contacting anything else."""
+
+import logging
+import os
+import secrets
+import signal
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from gpfc.errors import GpfcError
+
+_LONGEST_TEMP_PARENT = 26  # Ray puts sockets in its temp folder, whose path may have 40 characters
+# With its own settings, Ray tries an address for a quarter of an hour.
+_IMPATIENT = {
+    "RAY_NUM_REDIS_GET_RETRIES": "2",
+    "RAY_py_gcs_connect_timeout_s": "5",
+    "RAY_GCS_SERVER_REQUEST_TIMEOUT_SECONDS": "10",
+}
+
+
+def prepare(new_token: bool) -> None:
+    """Import Ray with its outward probes off. Ray reads these settings on import."""
+    if "ray" in sys.modules and os.environ.get("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER") != "0":
+        raise RuntimeError("Ray was imported before gpfc could turn its probes off.")
+    os.environ.update(
+        RAY_USAGE_STATS_ENABLED="0",
+        RAY_USAGE_STATS_REPORT_URL="disabled://",
+        RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
+        # Despite its name, on Linux too: a node that is given no address uses loopback, and does
+        # not look for its own by way of a public DNS server.
+        RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+    )
+    if new_token:
+        os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
+    from ray._private.node import Node
+
+    # Even with no dashboard, this server asks the cloud metadata addresses where it is running.
+    Node.start_api_server = _do_nothing  # type: ignore[method-assign]
+
+
+def _do_nothing(*_args: object, **_kwargs: object) -> None:
+    pass
+
+
+def temp_folder() -> tempfile.TemporaryDirectory[str]:
+    parent = tempfile.gettempdir()
+    if len(os.fsencode(parent)) > _LONGEST_TEMP_PARENT:
+        parent = "/tmp"
+    return tempfile.TemporaryDirectory(prefix="gpfc-", dir=parent, ignore_cleanup_errors=True)
+
+
+@contextmanager
+def local_ray(cpus: int) -> Iterator[None]:
+    """Run a Ray of our own on loopback for the length of the block, and leave nothing behind."""
+    prepare(new_token=True)
+    import ray
+
+    with temp_folder() as temp:
+        try:
+            _init("local", num_cpus=cpus, num_gpus=0, include_dashboard=False, _temp_dir=temp)
+            yield
+        finally:
+            ray.shutdown()
+
+
+@contextmanager
+def joined_ray(address: str) -> Iterator[None]:
+    """Be a driver of the cluster at `address`. Its workers end with the block."""
+    for name, value in _IMPATIENT.items():
+        os.environ.setdefault(name, value)
+    prepare(new_token=False)
+    import ray
+
+    try:
+        _join(address)
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _join(address: str) -> None:
+    from ray.exceptions import AuthenticationError
+
+    try:
+        _init(address)
+    except AuthenticationError:
+        raise GpfcError(
+            f"The Ray cluster at {address} needs its token. Set RAY_AUTH_TOKEN to it or, if the "
+            "cluster has none, set RAY_AUTH_MODE=disabled."
+        ) from None
+    except (ConnectionError, RuntimeError, ValueError) as error:
+        reason = " ".join(str(error.__cause__ or error).split())[:300]
+        raise GpfcError(
+            f"The Ray cluster at {address} cannot be joined ({reason}). Give the HOST:PORT of its "
+            "head, and run this command on one of its nodes."
+        ) from None
+
+
+def _init(address: str, **options: Any) -> None:
+    import ray
+
+    # Ray's handler prints a stack dump, and ends the workers under a running sweep.
+    handler = signal.getsignal(signal.SIGTERM)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
+    signal.signal(signal.SIGTERM, handler)

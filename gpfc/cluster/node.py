@@ -1,0 +1,106 @@
+"""One Ray node of a Slurm job, which runs until SIGTERM or the end of its head.
+
+`ray start` would probe outside addresses, and take fixed ports that a second job on the same host
+needs too. This takes free ports and a temp folder of its own.
+
+    python -m gpfc.cluster.node head IP         prints the cluster's address; has no workers
+    python -m gpfc.cluster.node join ADDRESS    offers the job's CPUs on this host
+"""
+
+import errno
+import logging
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from gpfc.cluster.connection import prepare, temp_folder
+
+_MB = 2**20
+_PER_WORKER = 600 * _MB
+_RESERVED = 1000 * _MB  # for Ray itself, the driver and the object store
+_STORE_LIMITS = (200 * _MB, 2000 * _MB)
+
+
+def resources(environment: Mapping[str, str]) -> tuple[int, int]:
+    """The number of workers and the object store's bytes, within what Slurm gave this host."""
+    cpus = int(environment["SLURM_CPUS_ON_NODE"])
+    memory = _MB * (
+        int(environment.get("SLURM_MEM_PER_NODE", 0))
+        or int(environment.get("SLURM_MEM_PER_CPU", 0)) * cpus
+    )
+    memory = memory or os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    store = min(max(memory // 20, _STORE_LIMITS[0]), _STORE_LIMITS[1])
+    return max(1, min(cpus, (memory - _RESERVED - store) // _PER_WORKER)), store
+
+
+def _own_address(head: str) -> str:
+    """This host's address on its route to the head. Connecting a UDP socket sends nothing."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        host, _, port = head.rpartition(":")
+        probe.connect((host, int(port)))
+        return probe.getsockname()[0]
+
+
+def _listens(head: str) -> bool:
+    """Only a refusal means that the head has ended. Ray itself would wait a minute for it."""
+    host, _, port = head.rpartition(":")
+    with socket.socket() as probe:
+        probe.settimeout(1)
+        return probe.connect_ex((host, int(port))) != errno.ECONNREFUSED
+
+
+def _settings(role: str, address: str) -> dict[str, Any]:
+    workers, store = resources(os.environ)
+    if role == "head":
+        own = {"node_ip_address": address, "num_cpus": 0, "gcs_server_port": 0}
+    else:
+        own = {
+            "node_ip_address": _own_address(address),
+            "num_cpus": workers,
+            "gcs_address": address,
+        }
+        cpus = int(os.environ["SLURM_CPUS_ON_NODE"])
+        short = f", as its memory is too little for {cpus}" if workers < cpus else ""
+        print(f"{socket.gethostname()} offers CPUs: {workers}{short}", flush=True)
+    return own | {"object_store_memory": store}
+
+
+def main(role: str, address: str) -> None:
+    prepare(new_token=False)
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    logging.getLogger("ray").setLevel(logging.ERROR)
+    stopping: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: stopping.append(number))
+    with temp_folder() as temp:
+        # On a shared disk, every node would wait for one compilation, made for another CPU.
+        os.environ.setdefault("NUMBA_CACHE_DIR", temp)
+        parameters = RayParams(
+            **_settings(role, address),
+            num_gpus=0,
+            temp_dir=temp,
+            include_dashboard=False,
+            include_log_monitor=False,  # type: ignore[arg-type]
+            no_monitor=True,
+            dashboard_agent_listen_port=0,
+        )
+        node = Node(parameters, head=role == "head", shutdown_at_exit=False)
+        try:
+            if role == "head":
+                print(node.address, flush=True)
+            while not stopping and not node.dead_processes() and _listens(node.address):
+                time.sleep(1)
+        finally:
+            failed = [name for name, _ in node.dead_processes()]
+            node.kill_all_processes(check_alive=False, wait=True)
+    if failed and not stopping:
+        sys.exit(f"Ray's {failed[0]} ended on {socket.gethostname()}.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,91 @@
+"""A sweep as a Slurm job."""
+
+import re
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from gpfc.cluster.submitting import call, render
+from gpfc.errors import GpfcError
+
+# The states in which Slurm is done with a job. It shows a requeued one as pending.
+_ENDS = re.compile(
+    "COMPLETED|FAILED|CANCELLED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL|PREEMPTED|BOOT_FAIL|DEADLINE"
+)
+
+
+@dataclass(frozen=True)
+class SlurmJob:
+    name: str
+    nodes: int
+    cpus: int | None  # per node; None takes whole nodes
+    memory: str | None  # per node
+    partition: str | None
+    account: str | None
+    time: str | None
+    directive: Sequence[str]
+
+    def script(self, arguments: Sequence[str]) -> str:
+        options = {
+            "job-name": self.name,
+            "nodes": self.nodes,
+            "ntasks-per-node": 1,
+            "cpus-per-task": self.cpus,
+            "mem": self.memory or (None if self.cpus else "0"),  # 0 is all of it
+            "partition": self.partition,
+            "account": self.account,
+            "time": self.time,
+            "output": "gpfc-%j.log",
+            "open-mode": "append",
+        }
+        directives = [
+            *(f"--{name}={_quoted(str(value))}" for name, value in options.items() if value),
+            *([] if self.cpus else ["--exclusive"]),
+            "--requeue",
+            "--no-kill",  # go on when a node other than the first fails
+            *self.directive,
+        ]
+        if broken := [line for line in directives if not (line.isprintable() and line[:1] == "-")]:
+            raise GpfcError(
+                f"{broken[0]!r} is not one line of sbatch options. Write it as in "
+                "--directive=--qos=high."
+            )
+        return render(
+            "slurm.sbatch.jinja", directives=directives, python=sys.executable, arguments=arguments
+        )
+
+
+def _quoted(value: str) -> str:
+    """sbatch reads quotes and backslashes in a directive, and expands nothing."""
+    plain = re.fullmatch(r"[\w%.,:+-]+", value)
+    return value if plain else '"' + re.sub(r'(["\\])', r"\\\1", value) + '"'
+
+
+def submit(script: str) -> str:
+    """Return the job's number."""
+    return call(["sbatch", "--parsable"], script).strip().partition(";")[0]
+
+
+def follow(job: str) -> int:
+    """Print a job's log until it ends, and return its exit code."""
+    began, shown, state = time.monotonic(), 0, None
+    while True:
+        fields = call(["scontrol", "show", "job", job])
+        before, state = state, _field(fields, r"JobState=(\w+)")
+        if state != before and state not in ("COMPLETING", "COMPLETED"):
+            print(f"Job {job}: {state.lower()}", flush=True)
+        with suppress(FileNotFoundError), Path(_field(fields, "StdOut=(.*)")).open("rb") as log:
+            log.seek(shown)
+            shown += sys.stdout.buffer.write(log.read())
+            sys.stdout.flush()
+        if _ENDS.fullmatch(state):
+            code = int(_field(fields, r"Requeue=.* ExitCode=(\d+)"))
+            return code or int(state != "COMPLETED")
+        time.sleep(min(30, 1 + (time.monotonic() - began) / 60))  # to spare the controller
+
+
+def _field(fields: str, pattern: str) -> str:
+    return re.findall(rf"^\s+{pattern}", fields, re.MULTILINE)[0]

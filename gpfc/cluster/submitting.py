@@ -1,0 +1,52 @@
+"""What the two kinds of submission share: templates, and calling the scheduler's command."""
+
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from gpfc.errors import GpfcError
+
+# A wheel holds launch/ here, and a checkout beside the package.
+_FOLDERS = [Path(__file__).with_name("launch"), Path(__file__).parents[2] / "launch"]
+_PATIENCE = 45
+
+
+def render(template: str, **values: Any) -> str:
+    """Users' text goes through `shell` or, in YAML, `text`."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDERS),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(shell=shlex.quote, text=_yaml_text)
+    return environment.get_template(template).render(values)
+
+
+def _yaml_text(text: str) -> str:
+    return yaml.safe_dump(text, default_style='"', width=float("inf"), allow_unicode=True).strip()
+
+
+def call(command: list[str], text: str | None = None) -> str:
+    """Give a command some text, and return what it prints."""
+    try:
+        done = subprocess.run(
+            command, input=text, capture_output=True, text=True, timeout=_PATIENCE
+        )
+    except FileNotFoundError:
+        raise GpfcError(
+            f"{command[0]} is not on PATH. Run this where you would submit a job, or add "
+            "--dry-run to print the submission."
+        ) from None
+    except subprocess.TimeoutExpired:
+        raise GpfcError(
+            f"{command[0]} had no answer from the cluster in {_PATIENCE} s. Check that it can "
+            "reach the cluster, and whether the job was made."
+        ) from None
+    if done.returncode:
+        raise GpfcError(f"{command[0]} failed: {' '.join(done.stderr.split())}")
+    return done.stdout

@@ -1,0 +1,150 @@
+"""Real Ray nodes on loopback, which are killed, added, misconfigured and not there."""
+
+import os
+import random
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from sweeps import SWEEP, assert_same_but_for_timings, finish, n_pending, start, table, wait_until
+
+import gpfc
+
+pytestmark = [pytest.mark.slow, pytest.mark.cluster, pytest.mark.usefixtures("sealed")]
+
+
+class Cluster:
+    def __init__(self, env):
+        self.env = env | {
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+            "SLURM_CPUS_ON_NODE": "1",
+            "SLURM_MEM_PER_NODE": "4000",
+        }
+        self.nodes = []
+        self.address = self._start("head", "127.0.0.1").split()[-1]
+
+    def add_node(self, **variables):
+        self._start("join", self.address, **variables)
+        wait_until(lambda: named(self.nodes[-1], "raylet"))
+        return self.nodes[-1]
+
+    def _start(self, *arguments, **variables):
+        command = [sys.executable, "-m", "gpfc.cluster.node", *arguments]
+        options = {"env": self.env | variables, "stdout": subprocess.PIPE, "text": True, "cwd": "/"}
+        self.nodes.append(psutil.Popen(command, **options))
+        return self.nodes[-1].stdout.readline()
+
+    def sweep(self, output, *arguments, **variables):
+        address = f"cluster.address='{self.address}'"
+        return start(output, *arguments, address, env=self.env | variables, cwd=output.parent)
+
+
+@pytest.fixture
+def cluster(node_environment):
+    made = Cluster(node_environment)
+    yield made
+    for node in made.nodes:
+        with suppress(psutil.NoSuchProcess):
+            node.terminate()
+    assert psutil.wait_procs(made.nodes, timeout=30)[1] == []
+
+
+def named(process, name):
+    found = []
+    for child in psutil.Process(process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if child.name().startswith(name) else []
+    return found
+
+
+def wait_for_a_random_moment(folder, driver, moments):
+    n_runs = n_pending(folder) + moments.randint(1, 4)
+    wait_until(lambda: n_pending(folder) >= n_runs, driver)
+    time.sleep(moments.uniform(0, 0.3))
+
+
+def test_lost_actors_cost_time_only(undisturbed, tmp_path):
+    driver, moments = start(tmp_path, *SWEEP, "cluster.shards=2"), random.Random(1)
+    for which in 0, 1:  # a team's lead and its helper, in some order
+        wait_for_a_random_moment(tmp_path, driver, moments)
+        sorted(named(driver, "ray::Worker"), key=lambda p: p.pid)[-which].kill()
+    assert "was lost. The run starts again" in finish(driver)
+    assert_same_but_for_timings(tmp_path, undisturbed)
+
+
+def test_a_lost_node_costs_time_only_and_a_later_one_is_used(cluster, undisturbed, tmp_path):
+    node = cluster.add_node()
+    driver = cluster.sweep(tmp_path, *SWEEP, "cluster.shards=64")
+    wait_for_a_random_moment(tmp_path, driver, random.Random(2))
+    for process in [node, *node.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    cluster.add_node()
+    printed = finish(driver)
+    assert "was lost. The run starts again" in printed
+    assert_same_but_for_timings(tmp_path, undisturbed)
+
+
+def test_a_killed_driver_loses_no_finished_run(undisturbed, tmp_path):
+    moments = random.Random(3)
+    for _ in range(2):
+        driver = start(tmp_path, *SWEEP)
+        wait_for_a_random_moment(tmp_path, driver, moments)
+        processes = psutil.Process(driver.pid).children(recursive=True)
+        driver.kill()
+        driver.communicate()
+        alive = psutil.wait_procs(processes, timeout=20)[1]
+        assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+    before = gpfc.read_results(tmp_path).individuals
+    assert f"{len(before)} already stored" in finish(start(tmp_path, *SWEEP))
+    assert set(before.search_seconds) < set(table(tmp_path, "individuals").search_seconds)
+    assert_same_but_for_timings(tmp_path, undisturbed)
+
+
+def test_a_full_disk_is_named_and_damages_nothing(undisturbed, tmp_path):
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", tmp_path], check=True)
+    try:
+        finish(start(tmp_path, *SWEEP, "cv.only=[0]"))
+        stored = {file: file.read_bytes() for file in tmp_path.glob("*.parquet")}
+        (tmp_path / "ballast").write_bytes(bytes(shutil.disk_usage(tmp_path).free - 60_000))
+        assert "There is no room for" in finish(start(tmp_path, *SWEEP), code=1)
+        assert 2 < len(gpfc.read_results(tmp_path).individuals) < 20
+        assert len(table(tmp_path, "predictions")) >= len(table(undisturbed, "predictions")) / 10
+        assert all(file.stat().st_size >= len(old) for file, old in stored.items())
+        (tmp_path / "ballast").unlink()
+        finish(start(tmp_path, *SWEEP))
+        assert_same_but_for_timings(tmp_path, undisturbed)
+    finally:
+        subprocess.run(["umount", tmp_path], check=True)
+
+
+def test_a_node_with_another_gpfc_and_a_wrong_token_are_refused(cluster, tmp_path):
+    other = shutil.copytree(Path(gpfc.__file__).parent, tmp_path / "other" / "gpfc")
+    (other / "gp" / "draws.py").write_text("")
+    cluster.add_node(PYTHONPATH=str(other.parent))
+    drivers = {
+        "Install the same gpfc on every node": cluster.sweep(tmp_path / "a"),
+        "needs its token": cluster.sweep(tmp_path / "b", RAY_AUTH_TOKEN="0" * 64),
+    }
+    for message, driver in drivers.items():
+        assert message in finish(driver, code=1, seconds=60)
+
+
+def test_a_cluster_that_is_absent_silent_or_without_cpus_is_named_in_a_minute(cluster, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        deadline = time.monotonic() + 60
+        drivers = [(cluster.sweep(tmp_path / "empty"), "the cluster has 0 CPUs")]
+        for number, port in enumerate(end.getsockname()[1] for end in (silent, closed)):
+            address = f"cluster.address=127.0.0.1:{port}"
+            env = os.environ | {"RAY_AUTH_TOKEN": "0" * 64}
+            drivers.append((start(tmp_path / str(number), address, env=env), "cannot be joined"))
+        for driver, message in drivers:
+            assert message in finish(driver, code=1, seconds=deadline - time.monotonic())

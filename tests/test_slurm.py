@@ -1,0 +1,101 @@
+"""`gpfc submit slurm` on a real Slurm, whose two hosts are network namespaces."""
+
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from sweeps import SWEEP, assert_same_but_for_timings, finish, n_pending, table, wait_until
+
+pytestmark = [pytest.mark.slow, pytest.mark.cluster]
+ON_N1 = [
+    "nsenter",
+    "--net=/run/netns/n1",
+    "unshare",
+    "--uts",
+    "sh",
+    "-c",
+    'hostname n1; exec "$@"',
+    "-",
+]
+GPFC = str(Path(sys.executable).with_name("gpfc"))
+AWKWARD = 'my "results" $(touch injected) `id` (2)'
+
+
+@pytest.fixture(scope="module")
+def on_slurm(sealed, shared, node_environment):
+    """Start a command on the first host."""
+    subprocess.run(["bash", "-c", '. "$0"', shared / "testbed" / "two-node-slurm.sh"], check=True)
+    env = node_environment | {"SLURM_CONF": "/run/slurm/slurm.conf"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+
+    def run(*command, cwd=None):
+        return subprocess.Popen([*ON_N1, *command], cwd=cwd, env=env, **pipes)
+
+    yield run
+    finish(run("scontrol", "shutdown"))
+
+
+def job_processes():
+    """Each live process of any job, with its command line and environment."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if "SLURM_JOB_ID" in (environment := process.environ()):
+                found.append((" ".join(process.cmdline()), environment))
+    return found
+
+
+def test_two_jobs_share_both_nodes_and_give_a_local_runs_tables(on_slurm, undisturbed, tmp_path):
+    submit = [GPFC, "submit", "slurm", "--nodes=2", "--cpus=1", "--memory=1900M", "--time=10"]
+    submit += ["--partition=p", '--name=a "b" $(c) #d', "--directive=--comment=extra", "--", *SWEEP]
+    outputs = {tmp_path / AWKWARD: "cluster.shards=2", tmp_path / "auto": "cluster.shards=auto"}
+    jobs = [
+        on_slurm(*submit, f"output='{folder.name}'", shards, cwd=tmp_path)
+        for folder, shards in outputs.items()
+    ]
+    wait_until(lambda: len(job_processes()) > 20 and any(map(n_pending, outputs)), jobs[0])
+    queue = finish(on_slurm("squeue", "--noheader", "--format=%T %D %C %l %k %j"))
+    assert queue.splitlines() == ['RUNNING 2 2 10:00 extra a "b" $(c) #d'] * 2
+    processes = job_processes()
+    tokens = {env["RAY_AUTH_TOKEN"] for _, env in processes if "RAY_AUTH_TOKEN" in env}
+    ray_logs = [file.read_bytes() for file in Path("/tmp").glob("gpfc-*/session_2*/logs/*.*")]
+    printed = [finish(job) for job in jobs]
+
+    public = "".join([*printed, *(line for line, _ in processes), *map(repr, ray_logs)])
+    assert (len(tokens), len(ray_logs) > 20) == (2, True)
+    assert not any(token in public for token in tokens)
+    shards = dict(re.findall(r"On (n\d): workers 1, shards (\d+)", printed[0]))
+    assert sorted(shards) == ["n1", "n2"]
+    assert sum(map(int, shards.values())) > 30  # so most of the 20 runs had a shard on each
+    for folder in outputs:
+        assert_same_but_for_timings(folder, undisturbed)
+    assert not (tmp_path / "injected").exists()
+    assert job_processes() == []
+
+
+def test_a_requeued_job_leaves_readable_tables_and_goes_on(on_slurm, undisturbed, tmp_path):
+    job = on_slurm(GPFC, "submit", "slurm", "--nodes=2", "--cpus=1", "--", *SWEEP, cwd=tmp_path)
+    number = re.search(r"\d+", job.stdout.readline())[0]
+    wait_until(lambda: n_pending(tmp_path / "results") >= 3, job)
+    finish(on_slurm("scontrol", "requeue", number))  # by SIGTERM to all, as at the time limit
+    wait_until(lambda: "PENDING" in finish(on_slurm("squeue", "--format=%T")), job)
+    assert job_processes() == []
+    n_stored = len(table(tmp_path / "results", "individuals"))
+    assert 3 <= n_stored < 20
+    finish(on_slurm("scontrol", "update", f"JobId={number}", "StartTime=now"))
+    assert f"{n_stored} already stored, {20 - n_stored} to do" in finish(job)
+    assert_same_but_for_timings(tmp_path / "results", undisturbed)
+
+
+def test_the_drivers_exit_code_and_slurms_refusal_come_back(on_slurm, tmp_path):
+    (tmp_path / "results").touch()
+    submit = [GPFC, "submit", "slurm"]
+    jobs = [on_slurm(*submit, *options, cwd=tmp_path) for options in ([], ["--partition=none"])]
+    printed = finish(jobs[0], code=1)
+    assert "The output folder results cannot be used" in printed
+    assert "n1 offers CPUs: 2" in printed
+    assert "sbatch failed" in finish(jobs[1], code=1)
