@@ -32,7 +32,6 @@ class Cluster:
 
     def add_node(self, **variables):
         self._start("join", self.address, **variables)
-        wait_until(lambda: named(self.nodes[-1], "raylet"))
         return self.nodes[-1]
 
     def _start(self, *arguments, **variables):
@@ -97,7 +96,7 @@ def test_a_killed_driver_loses_no_finished_run(undisturbed, tmp_path):
     for _ in range(2):
         driver = start(tmp_path, *SWEEP)
         wait_for_a_random_moment(tmp_path, driver, moments)
-        processes = psutil.Process(driver.pid).children(recursive=True)
+        processes = named(driver, ("ray::Worker", "raylet", "gcs_server"))
         driver.kill()
         driver.communicate()
         alive = psutil.wait_procs(processes, timeout=20)[1]
@@ -127,7 +126,8 @@ def test_a_full_disk_is_named_and_damages_nothing(undisturbed, tmp_path):
 
 def test_a_node_with_another_gpfc_and_a_wrong_token_are_refused(cluster, tmp_path):
     other = shutil.copytree(Path(gpfc.__file__).parent, tmp_path / "other" / "gpfc")
-    (other / "gp" / "draws.py").write_text("")
+    with (other / "gp" / "draws.py").open("a") as source:
+        source.write("GOLDEN += 2\n")
     cluster.add_node(PYTHONPATH=str(other.parent))
     drivers = {
         "Install the same gpfc on every node": cluster.sweep(tmp_path / "a"),

@@ -49,6 +49,13 @@ def job_processes():
     return found
 
 
+def job_logs(processes):
+    sessions = {
+        s for line, _ in processes for s in re.findall(r"/tmp/gpfc-\w+/session_[\w-]+", line)
+    }
+    return [file for session in sessions for file in Path(session).glob("logs/*.*")]
+
+
 def test_two_jobs_share_both_nodes_and_give_a_local_runs_tables(on_slurm, undisturbed, tmp_path):
     submit = [GPFC, "submit", "slurm", "--nodes=2", "--cpus=1", "--memory=1900M", "--time=10"]
     submit += ["--partition=p", '--name=a "b" $(c) #d', "--directive=--comment=extra", "--", *SWEEP]
@@ -62,7 +69,7 @@ def test_two_jobs_share_both_nodes_and_give_a_local_runs_tables(on_slurm, undist
     assert queue.splitlines() == ['RUNNING 2 2 10:00 extra a "b" $(c) #d'] * 2
     processes = job_processes()
     tokens = {env["RAY_AUTH_TOKEN"] for _, env in processes if "RAY_AUTH_TOKEN" in env}
-    ray_logs = [file.read_bytes() for file in Path("/tmp").glob("gpfc-*/session_2*/logs/*.*")]
+    ray_logs = [file.read_bytes() for file in job_logs(processes)]
     printed = [finish(job) for job in jobs]
 
     public = "".join([*printed, *(line for line, _ in processes), *map(repr, ray_logs)])

@@ -16,7 +16,7 @@ from gpfc.errors import GpfcError
 _LONGEST_TEMP_PARENT = 26  # Ray puts sockets in its temp folder, whose path may have 40 characters
 # With its own settings, Ray tries an address for a quarter of an hour.
 _IMPATIENT = {
-    "RAY_NUM_REDIS_GET_RETRIES": "2",
+    "RAY_NUM_REDIS_GET_RETRIES": "1",
     "RAY_py_gcs_connect_timeout_s": "5",
     "RAY_GCS_SERVER_REQUEST_TIMEOUT_SECONDS": "10",
 }
@@ -93,7 +93,7 @@ def _join(address: str) -> None:
             "cluster has none, set RAY_AUTH_MODE=disabled."
         ) from None
     except (ConnectionError, RuntimeError, ValueError) as error:
-        reason = " ".join(str(error.__cause__ or error).split())[:300]
+        reason = str(error.__cause__ or error).strip().rpartition("\n")[2]
         raise GpfcError(
             f"The Ray cluster at {address} cannot be joined ({reason}). Give the HOST:PORT of its "
             "head, and run this command on one of its nodes."

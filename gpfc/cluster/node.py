@@ -15,7 +15,6 @@ import socket
 import sys
 import time
 from collections.abc import Mapping
-from typing import Any
 
 from gpfc.cluster.connection import prepare, temp_folder
 
@@ -53,20 +52,10 @@ def _listens(head: str) -> bool:
         return probe.connect_ex((host, int(port))) != errno.ECONNREFUSED
 
 
-def _settings(role: str, address: str) -> dict[str, Any]:
-    workers, store = resources(os.environ)
-    if role == "head":
-        own = {"node_ip_address": address, "num_cpus": 0, "gcs_server_port": 0}
-    else:
-        own = {
-            "node_ip_address": _own_address(address),
-            "num_cpus": workers,
-            "gcs_address": address,
-        }
-        cpus = int(os.environ["SLURM_CPUS_ON_NODE"])
-        short = f", as its memory is too little for {cpus}" if workers < cpus else ""
-        print(f"{socket.gethostname()} offers CPUs: {workers}{short}", flush=True)
-    return own | {"object_store_memory": store}
+def _offer(workers: int) -> str:
+    cpus = int(os.environ["SLURM_CPUS_ON_NODE"])
+    short = f", as its memory is too little for {cpus}" if workers < cpus else ""
+    return f"{socket.gethostname()} offers CPUs: {workers}{short}"
 
 
 def main(role: str, address: str) -> None:
@@ -77,11 +66,16 @@ def main(role: str, address: str) -> None:
     logging.getLogger("ray").setLevel(logging.ERROR)
     stopping: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: stopping.append(number))
+    head, (workers, store) = role == "head", resources(os.environ)
     with temp_folder() as temp:
         # On a shared disk, every node would wait for one compilation, made for another CPU.
         os.environ.setdefault("NUMBA_CACHE_DIR", temp)
         parameters = RayParams(
-            **_settings(role, address),
+            node_ip_address=address if head else _own_address(address),
+            gcs_address=None if head else address,
+            gcs_server_port=0,
+            num_cpus=0 if head else workers,
+            object_store_memory=store,
             num_gpus=0,
             temp_dir=temp,
             include_dashboard=False,
@@ -89,10 +83,9 @@ def main(role: str, address: str) -> None:
             no_monitor=True,
             dashboard_agent_listen_port=0,
         )
-        node = Node(parameters, head=role == "head", shutdown_at_exit=False)
+        node = Node(parameters, head, shutdown_at_exit=False)
         try:
-            if role == "head":
-                print(node.address, flush=True)
+            print(node.address if head else _offer(workers), flush=True)
             while not stopping and not node.dead_processes() and _listens(node.address):
                 time.sleep(1)
         finally:

@@ -14,8 +14,10 @@ from gpfc.errors import GpfcError
 from gpfc.version import build
 
 _SECONDS_BETWEEN_COUNTS = 1
-_PATIENCE_AT_START = 40  # seconds with no worker at all
-_PATIENCE_LATER = 900  # long enough for a node to be replaced
+# Seconds with no worker at all.
+_SILENCE = 20
+_PATIENCE_WITH_NO_CPU = 30  # on a cluster that has never had one
+_PATIENCE = 900  # long enough for a node to be replaced
 _MOST_FAILED_STARTS = 5  # per worker, with no good start between
 
 
@@ -32,17 +34,16 @@ class Member:
 class Pool:
     """Keeps up to `most` workers, each of which first calls `prepare(hosts)`."""
 
-    def __init__(self, most: int, prepare: Callable[..., None]) -> None:
+    def __init__(self, most: int, prepare: Callable[..., None], say: Callable[[str], None]) -> None:
         self.members: set[Member] = set()
         self.idle: list[Member] = []
-        self.cpus = 0
-        self._most, self._prepare = most, prepare
+        self._most, self._prepare, self._say = most, prepare, say
         self._actor: Any = ray.remote(Worker).options(num_cpus=1, max_concurrency=THREADS)
         self._build = build()
         self._calls: dict[Any, Callable[[Any], None]] = {}
         self._failed_starts = 0
         self._counted_at = -float("inf")
-        self._deadline = time.monotonic() + _PATIENCE_AT_START
+        self._had_a_worker_at, self._patience = time.monotonic(), _PATIENCE_WITH_NO_CPU
 
     def when_done(self, call: Any, callback: Callable[[Any], None]) -> None:
         """Have `poll` pass on the result of a remote call, or the exception that ended it."""
@@ -70,21 +71,25 @@ class Pool:
         return sum(member.node is not None for member in self.members)
 
     def _top_up(self) -> None:
-        self._counted_at = now = time.monotonic()
-        self.cpus = int(ray.cluster_resources().get("CPU", 0))
-        for _ in range(min(self._most, self.cpus) - len(self.members)):
+        before, self._counted_at = self._counted_at, time.monotonic()
+        cpus = int(ray.cluster_resources().get("CPU", 0))
+        for _ in range(min(self._most, cpus) - len(self.members)):
             member = Member(self._actor.remote())
             self.members.add(member)
             self.when_done(
                 member.actor.__ray_call__.remote(_greeting()), partial(self._met, member)
             )
+        if cpus:
+            self._patience = _PATIENCE
         if self.n_placed():
-            self._deadline = now + _PATIENCE_LATER
-        elif now > self._deadline:
+            self._had_a_worker_at = self._counted_at
+        elif self._counted_at > self._had_a_worker_at + self._patience:
             raise GpfcError(
-                f"No worker could start: the cluster has {self.cpus} CPUs, and none is free. "
-                "Add nodes or wait for other jobs, and run the same command again."
+                f"No worker could start in {self._patience} s: the cluster has {cpus} CPUs, and "
+                "none is free. Add nodes or wait for other jobs, and run the same command again."
             )
+        elif before <= self._had_a_worker_at + _SILENCE < self._counted_at:
+            self._say(f"Waiting up to {self._patience} s for a free CPU. The cluster has {cpus}.")
 
     def _met(self, member: Member, greeting: Any) -> None:
         if self._failed_to_start(member, greeting):

@@ -84,7 +84,8 @@ def _run_on_ray(
             )
             for run in runs
         ]
-        pool = Pool(min(most_workers, sum(task.most_shards for task in tasks)), warm_up_for(runs))
+        useful = sum(task.most_shards for task in tasks)
+        pool = Pool(min(most_workers, useful), warm_up_for(runs), console.print)
         teams = Teams(pool, execute, full_teams=sweep.shards is not None, say=console.print)
         display.stage("Loading the kernels (the first use compiles them)")
         n_failed = 0

@@ -28,9 +28,11 @@ def print_summary(
         [(*key, name) for key, names in runs for name in names], columns=[*KEY, "classifier"]
     )
     groups = [group for _, group in wanted.groupby(_GROUP, sort=False)]
+    predictions = results.predictions.groupby(_GROUP)  # too long to search once for each group
     for group in groups:
         scores = group.merge(results.scores)
-        samples = group.merge(results.predictions).drop_duplicates(["seed", "row"])
+        own = predictions.get_group(tuple(group[_GROUP].iloc[0]))
+        samples = own.drop_duplicates(["seed", "row"]).merge(group[KEY].drop_duplicates())
         classes_per_fold = samples.groupby(["seed", "fold"]).actual.nunique()
         console.print()
         name = f"{group.method.iloc[0]} on {group.dataset.iloc[0]}"

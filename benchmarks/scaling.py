@@ -1,0 +1,111 @@
+"""How a sweep uses more cores, and what its driver and a run's first worker cost."""
+
+import argparse
+import pickle
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gpfc import MultGPFC, load_dataset, read_results
+from gpfc.cluster.connection import local_ray
+from gpfc.data.folds import weka_folds
+from gpfc.gp.hosts import LocalHosts
+
+_MEASURED_DRIVER = """
+import resource, sys
+from gpfc.launch import main
+assert main(sys.argv[1:]) == 0
+usage = resource.getrusage(resource.RUSAGE_SELF)
+print(f"driver {usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB")
+"""
+
+
+def launch(output: Path, *arguments: str) -> str:
+    command = [sys.executable, "-c", _MEASURED_DRIVER, "-m", f"output={output}", "cluster.cpus=2"]
+    return subprocess.check_output([*command, *arguments], text=True)
+
+
+def shards(folder: Path) -> None:
+    """The same two runs, side by side and then one after the other on two shards."""
+    runs = ["dataset=prostate", "seed=0,1", "cv.only=[0]", "method.early_stop=false"]
+    launch(folder / "1", *runs, "cluster.shards=1")
+    launch(folder / "2", *runs, "cluster.shards=2")
+    apart, split = (read_results(folder / name).individuals for name in "12")
+    assert apart.model.equals(split.model)
+    both = (apart.evaluations / apart.search_seconds).sum()
+    one = split.evaluations.sum() / split.search_seconds.sum()
+    print(f"Individuals a second: two runs {both:,.0f}, two shards {one:,.0f}: {one / both:.0%}")
+
+
+def busy(folder: Path) -> None:
+    for sweep in "dataset=colon cv.only=[0,1,2,3,4]", "dataset=colon method=gpfc seed=range(15)":
+        print(f"{sweep}: {re.search('workers.*', launch(folder, *sweep.split()))[0]}")
+
+
+def driver(folder: Path) -> None:
+    tiny = ["dataset=iris", "method=gpmfc", "method.population_size=4", "method.generations=1"]
+    for n_runs in 10, 1_000, 10_000:
+        sweep = [*tiny, "classifiers=[c45]", f"seed=range({n_runs // 10})"]
+        for what in "run", "found stored":
+            began = time.monotonic()
+            usage = launch(folder / str(n_runs), *sweep).splitlines()[-1]
+            print(f"{n_runs:,} runs {what} in {time.monotonic() - began:.1f} s, {usage}")
+
+
+class MeteredHosts(LocalHosts):
+    """Pickles each call and answer as a team does, and sets apart the time of the shards."""
+
+    n_bytes, shard_seconds = 0, 0.0
+
+    def each(self, method: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+        calls = [pickle.dumps((method, own)) for own in arguments]
+        began = time.process_time()
+        answers = list(map(pickle.dumps, super().each(method, arguments)))
+        self.shard_seconds += time.process_time() - began
+        self.n_bytes += sum(map(len, calls[1:] + answers[1:]))
+        return list(map(pickle.loads, answers))
+
+
+def _seconds_per_call() -> float:
+    """The CPU time that it takes the caller to send an actor a call and get its answer."""
+    with local_ray(1):
+        import ray
+
+        from gpfc.cluster.worker import Worker
+
+        worker = ray.remote(Worker).remote()
+        ray.get(worker.status.remote())
+        began = time.process_time()
+        ray.get([worker.status.remote() for _ in range(2000)])
+        return (time.process_time() - began) / 2000
+
+
+def traffic(_folder: Path) -> None:
+    """One Prostate search, with its shards taking turns in this process. Means per generation."""
+    X, y = load_dataset("prostate")
+    train = weka_folds(np.unique(y, return_inverse=True)[1], 10, seed=0)[0].train
+    MultGPFC(population_size=4, generations=2).fit(X, y)  # compiles
+    print(f"A call costs its sender {_seconds_per_call() * 1e3:.2f} ms")
+    for n_shards in 16, 64, 1024:
+        hosts, began = MeteredHosts(n_shards), time.process_time()
+        MultGPFC(early_stop=False, random_state=0)._fit_on(X.iloc[train], y[train], hosts)
+        first = time.process_time() - began - hosts.shard_seconds
+        print(
+            f"{n_shards} shards: {hosts.n_bytes / 50e6:.1f} MB, the first worker's own "
+            f"{first * 20:.0f} ms, all shards' {hosts.shard_seconds * 20:.0f} ms"
+        )
+
+
+if __name__ == "__main__":
+    measures = {measure.__name__: measure for measure in (shards, busy, driver, traffic)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=measures)
+    with tempfile.TemporaryDirectory() as scratch:
+        measures[parser.parse_args().measure](Path(scratch))
