@@ -109,15 +109,16 @@ def _submit_slurm(options: argparse.Namespace) -> int:
     from gpfc.cluster import slurm
     from gpfc.experiment.plan import make_plan
 
-    script = _from_options(slurm.SlurmJob, options).script(options.arguments)
+    wanted = _from_options(slurm.SlurmJob, options)
+    script = wanted.script(options.arguments)
     sweep = _checked_sweep(options.arguments)
     if options.dry_run:
         print(script, end="")
         return 0
     make_plan(sweep)  # downloads the data, which compute nodes often cannot
-    job = slurm.submit(script)
+    job, cluster = wanted.submit(script)
     print(f"Submitted job {job}. `scancel {job}` stops it; Ctrl-C here does not.", flush=True)
-    return 0 if options.detach else slurm.follow(job)
+    return 0 if options.detach else slurm.follow(job, cluster)
 
 
 def _submit_k8s(options: argparse.Namespace) -> int:

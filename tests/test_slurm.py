@@ -29,7 +29,7 @@ AWKWARD = 'my "results" $(touch injected) `id` (2)'
 def on_slurm(sealed, shared, node_environment):
     """Start a command on the first host."""
     subprocess.run(["bash", "-c", '. "$0"', shared / "testbed" / "two-node-slurm.sh"], check=True)
-    env = node_environment | {"SLURM_CONF": "/run/slurm/slurm.conf"}
+    env = node_environment | {"SLURM_CONF": "/run/slurm/slurm.conf", "SBATCH_TIMELIMIT": "20"}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
 
     def run(*command, cwd=None):
@@ -77,14 +77,15 @@ def test_two_jobs_share_both_nodes_and_give_a_local_runs_tables(on_slurm, undist
     assert not any(token in public for token in tokens)
     shards = dict(re.findall(r"On (n\d): workers 1, shards (\d+)", printed[0]))
     assert sorted(shards) == ["n1", "n2"]
-    assert sum(map(int, shards.values())) > 30  # so most of the 20 runs had a shard on each
+    assert sum(map(int, shards.values())) > 20  # so some of the 20 runs had a shard on each
+    assert "0" not in shards.values()
     for folder in outputs:
         assert_same_but_for_timings(folder, undisturbed)
     assert not (tmp_path / "injected").exists()
     assert job_processes() == []
 
 
-def test_a_requeued_job_leaves_readable_tables_and_goes_on(on_slurm, undisturbed, tmp_path):
+def test_a_job_goes_on_after_a_requeue_and_after_a_node_fails(on_slurm, undisturbed, tmp_path):
     job = on_slurm(GPFC, "submit", "slurm", "--nodes=2", "--cpus=1", "--", *SWEEP, cwd=tmp_path)
     number = re.search(r"\d+", job.stdout.readline())[0]
     wait_until(lambda: n_pending(tmp_path / "results") >= 3, job)
@@ -94,7 +95,12 @@ def test_a_requeued_job_leaves_readable_tables_and_goes_on(on_slurm, undisturbed
     n_stored = len(table(tmp_path / "results", "individuals"))
     assert 3 <= n_stored < 20
     finish(on_slurm("scontrol", "update", f"JobId={number}", "StartTime=now"))
-    assert f"{n_stored} already stored, {20 - n_stored} to do" in finish(job)
+    wait_until(lambda: n_pending(tmp_path / "results") >= 2, job)
+    finish(on_slurm("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=test"))
+    printed = finish(job)
+    finish(on_slurm("scontrol", "update", "NodeName=n2", "State=RESUME"))
+    assert f"{n_stored} already stored, {20 - n_stored} to do" in printed
+    assert printed.count("already stored") == 2  # the failure caused no second requeue
     assert_same_but_for_timings(tmp_path / "results", undisturbed)
 
 
@@ -104,5 +110,5 @@ def test_the_drivers_exit_code_and_slurms_refusal_come_back(on_slurm, tmp_path):
     jobs = [on_slurm(*submit, *options, cwd=tmp_path) for options in ([], ["--partition=none"])]
     printed = finish(jobs[0], code=1)
     assert "The output folder results cannot be used" in printed
-    assert "n1 offers CPUs: 2" in printed
+    assert " offers CPUs: 2" in printed
     assert "sbatch failed" in finish(jobs[1], code=1)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -65,8 +66,14 @@ def test_the_summary_shows_the_stored_means_and_the_best_formulas(swept):
 @pytest.mark.parametrize("shards", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_the_number_of_shards_changes_nothing(launch, swept, tmp_path, shards):
     printed = launch(tmp_path, *SWEEP, f"cluster.shards={shards}")
-    assert f"workers {shards}, shards {4 + 8 * shards}," in printed
+    assert f"workers {shards}, shards {4 * (4 + 1) * shards}," in printed  # GPFC has four searches
     assert_same_but_for_timings(tmp_path, swept[0])
+
+
+@pytest.mark.slow
+def test_spare_workers_join_a_lone_run(launch, tmp_path):
+    printed = launch(tmp_path, "cv.only=[0]", "method.population_size=2000", "cluster.cpus=2")
+    assert re.search("workers 2, shards [23],", printed)  # 3 if it began on one
 
 
 def test_stored_formulas_models_and_seeds_all_describe_the_same_run(swept):
@@ -161,22 +168,29 @@ def test_a_running_sweep_is_private_and_readable_and_can_be_stopped(launch, tmp_
 
 
 FAILING_METHOD = """
-import gpfc
+import os, gpfc
 
 class Failing(gpfc.GPFC):
     def _searches(self, recipe, labels):
         if len(labels) == 74:  # folds 0 to 2 of SRBCT
-            raise ArithmeticError("no luck")
+            {failure}
         return super()._searches(recipe, labels)
 """
 
 
-def test_a_run_that_fails_is_named_and_the_others_are_stored(tmp_path):
-    (tmp_path / "failing.py").write_text(FAILING_METHOD)
+@pytest.mark.parametrize(
+    ("failure", "message"),
+    [
+        ("raise ArithmeticError('no luck')", "ArithmeticError: no luck"),
+        pytest.param("os.abort()", "WorkerLostError: it lost a worker 5", marks=pytest.mark.slow),
+    ],
+)
+def test_a_run_that_fails_is_named_and_the_others_are_stored(failure, message, tmp_path):
+    (tmp_path / "failing.py").write_text(FAILING_METHOD.format(failure=failure))
     arguments = ["method=gpfc", "method._target_=failing.Failing", *SEARCH]
     command = [sys.executable, "-m", "gpfc.launch", *arguments]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert result.returncode == 1
-    assert "fold=0: ArithmeticError: no luck" in result.stdout
+    assert f"fold=0: {message}" in result.stdout
     assert "1 of 2 runs failed" in result.stderr
     assert table(tmp_path / "results", "individuals").fold.tolist() == [9]

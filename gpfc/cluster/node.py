@@ -10,6 +10,7 @@ needs too. This takes free ports and a temp folder of its own.
 import errno
 import logging
 import os
+import resource
 import signal
 import socket
 import sys
@@ -63,10 +64,15 @@ def main(role: str, address: str) -> None:
     from ray._private.node import Node
     from ray._private.parameter import RayParams
 
+    # The head keeps a connection to every worker. `ray.init` would raise this limit too.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     logging.getLogger("ray").setLevel(logging.ERROR)
     stopping: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: stopping.append(number))
     head, (workers, store) = role == "head", resources(os.environ)
+    if not head and not _listens(address):  # a short sweep can end before a slow node starts
+        return
     with temp_folder() as temp:
         # On a shared disk, every node would wait for one compilation, made for another CPU.
         os.environ.setdefault("NUMBA_CACHE_DIR", temp)

@@ -1,10 +1,11 @@
 """One worker per CPU of a cluster whose nodes come and go."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 from ray.exceptions import RayError, RayTaskError
@@ -31,6 +32,13 @@ class Member:
     node: str | None = None  # its host's name, once it has one
 
 
+class Usage(NamedTuple):
+    node: str
+    workers: int
+    shards: int
+    busy: float  # CPU time over elapsed time, since each worker was ready
+
+
 class Pool:
     """Keeps up to `most` workers, each of which first calls `prepare(hosts)`."""
 
@@ -41,7 +49,7 @@ class Pool:
         self._actor: Any = ray.remote(Worker).options(num_cpus=1, max_concurrency=THREADS)
         self._build = build()
         self._calls: dict[Any, Callable[[Any], None]] = {}
-        self._failed_starts = 0
+        self._failed_starts = self._peak = 0
         self._counted_at = -float("inf")
         self._had_a_worker_at, self._patience = time.monotonic(), _PATIENCE_WITH_NO_CPU
 
@@ -70,6 +78,19 @@ class Pool:
     def n_placed(self) -> int:
         return sum(member.node is not None for member in self.members)
 
+    def usage(self) -> list[Usage]:
+        """What the idle workers have done, by node."""
+        calls = {member.actor.usage.remote(): str(member.node) for member in self.idle}
+        answers = defaultdict(list)
+        for call in ray.wait(list(calls), num_returns=len(calls), timeout=2)[0] if calls else []:
+            if not isinstance(answer := _outcome(call), Exception):
+                answers[calls[call]].append(answer)
+        usages = []
+        for node, own in sorted(answers.items()):
+            shards, elapsed, used = map(sum, zip(*own, strict=True))
+            usages.append(Usage(node, len(own), shards, used / elapsed))
+        return usages
+
     def _top_up(self) -> None:
         before, self._counted_at = self._counted_at, time.monotonic()
         cpus = int(ray.cluster_resources().get("CPU", 0))
@@ -79,6 +100,7 @@ class Pool:
             self.when_done(
                 member.actor.__ray_call__.remote(_greeting()), partial(self._met, member)
             )
+        self._peak = max(self._peak, len(self.members))
         if cpus:
             self._patience = _PATIENCE
         if self.n_placed():
@@ -112,7 +134,7 @@ class Pool:
         if not isinstance(outcome, Exception):
             return False
         self._failed_starts += 1
-        too_often = self._failed_starts > _MOST_FAILED_STARTS * len(self.members)
+        too_often = self._failed_starts > _MOST_FAILED_STARTS * self._peak
         if too_often or not isinstance(outcome, WorkerLostError):
             reason = str(outcome).strip().rpartition("\n")[2]
             raise GpfcError(

@@ -16,6 +16,14 @@ _ENDS = re.compile(
     "COMPLETED|FAILED|CANCELLED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL|PREEMPTED|BOOT_FAIL|DEADLINE"
 )
 
+# In the environment, these would overrule the script's directives.
+_VARIABLES = {
+    "partition": "SBATCH_PARTITION",
+    "account": "SBATCH_ACCOUNT",
+    "time": "SBATCH_TIMELIMIT",
+    "memory": "SBATCH_MEM_PER_NODE",
+}
+
 
 @dataclass(frozen=True)
 class SlurmJob:
@@ -57,6 +65,12 @@ class SlurmJob:
             "slurm.sbatch.jinja", directives=directives, python=sys.executable, arguments=arguments
         )
 
+    def submit(self, script: str) -> tuple[str, str]:
+        """Return the job's number, and its cluster if there are several."""
+        given = [variable for option, variable in _VARIABLES.items() if getattr(self, option)]
+        number, _, cluster = call(["sbatch", "--parsable"], script, given).strip().partition(";")
+        return number, cluster
+
 
 def _quoted(value: str) -> str:
     """sbatch reads quotes and backslashes in a directive, and expands nothing."""
@@ -64,16 +78,11 @@ def _quoted(value: str) -> str:
     return value if plain else '"' + re.sub(r'(["\\])', r"\\\1", value) + '"'
 
 
-def submit(script: str) -> str:
-    """Return the job's number."""
-    return call(["sbatch", "--parsable"], script).strip().partition(";")[0]
-
-
-def follow(job: str) -> int:
+def follow(job: str, cluster: str) -> int:
     """Print a job's log until it ends, and return its exit code."""
     began, shown, state = time.monotonic(), 0, None
     while True:
-        fields = call(["scontrol", "show", "job", job])
+        fields = _description(job, cluster)
         before, state = state, _field(fields, r"JobState=(\w+)")
         if state != before and state not in ("COMPLETING", "COMPLETED"):
             print(f"Job {job}: {state.lower()}", flush=True)
@@ -85,6 +94,16 @@ def follow(job: str) -> int:
             code = int(_field(fields, r"Requeue=.* ExitCode=(\d+)"))
             return code or int(state != "COMPLETED")
         time.sleep(min(30, 1 + (time.monotonic() - began) / 60))  # to spare the controller
+
+
+def _description(job: str, cluster: str) -> str:
+    """A busy controller often fails to answer."""
+    command = ["scontrol", *([f"--clusters={cluster}"] if cluster else []), "show", "job", job]
+    for pause in 5, 15, 60, 120:
+        with suppress(GpfcError):
+            return call(command)
+        time.sleep(pause)
+    raise GpfcError(f"scontrol says nothing of job {job}, which may go on. See squeue and its log.")
 
 
 def _field(fields: str, pattern: str) -> str:

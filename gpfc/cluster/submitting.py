@@ -1,7 +1,9 @@
 """What the two kinds of submission share: templates, and calling the scheduler's command."""
 
+import os
 import shlex
 import subprocess
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +33,12 @@ def _yaml_text(text: str) -> str:
     return yaml.safe_dump(text, default_style='"', width=float("inf"), allow_unicode=True).strip()
 
 
-def call(command: list[str], text: str | None = None) -> str:
+def call(command: list[str], text: str = "", unset: Collection[str] = ()) -> str:
     """Give a command some text, and return what it prints."""
+    env = {name: value for name, value in os.environ.items() if name not in unset}
     try:
         done = subprocess.run(
-            command, input=text, capture_output=True, text=True, timeout=_PATIENCE
+            command, input=text, capture_output=True, text=True, timeout=_PATIENCE, env=env
         )
     except FileNotFoundError:
         raise GpfcError(

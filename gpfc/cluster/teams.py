@@ -1,12 +1,12 @@
 """Handing whole runs to teams of workers, and handing them out again when a worker is lost."""
 
 import time
-from collections import Counter, defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 import ray
 
@@ -34,13 +34,6 @@ class Team:
     asked: bool = False  # whether a question for its status is on its way
 
 
-class Usage(NamedTuple):
-    node: str
-    workers: int
-    runs: int  # counted once for each worker that had a part
-    busy: float  # CPU time over elapsed time, since each worker was ready
-
-
 def share(value: Any) -> Any:
     """Store a value once. Given as an argument, the handle arrives as the value."""
     return ray.put(value)
@@ -62,7 +55,6 @@ class Teams:
         self._waiting: deque[Task] = deque()
         self._running: list[Team] = []
         self._ended: deque[tuple[Any, Any]] = deque()
-        self._runs_on: Counter[str | None] = Counter()
 
     def run(
         self, tasks: Sequence[Task], watch: Callable[[list[tuple[Any, Any]]], None]
@@ -83,23 +75,6 @@ class Teams:
                 next_look = time.monotonic() + pause
                 self._ask_for_statuses()
                 watch([(team.task.run, team.status) for team in self._running])
-
-    def usage(self) -> list[Usage]:
-        """What the workers that are still there have done, by node."""
-        seconds: dict[str | None, list[Any]] = defaultdict(list)
-        for member in self._pool.idle:
-            self._pool.when_done(member.actor.seconds.remote(), seconds[member.node].append)
-        deadline = time.monotonic() + 2
-        while (
-            sum(map(len, seconds.values())) < len(self._pool.idle) and time.monotonic() < deadline
-        ):
-            self._pool.poll(_POLL_SECONDS)
-        usages = []
-        for node, answers in sorted(seconds.items()):
-            if pairs := [answer for answer in answers if not isinstance(answer, Exception)]:
-                elapsed, used = map(sum, zip(*pairs, strict=True))
-                usages.append(Usage(str(node), len(pairs), self._runs_on[node], used / elapsed))
-        return usages
 
     def _assign(self) -> None:
         idle = self._pool.idle
@@ -145,7 +120,6 @@ class Teams:
                 self._pool.retire(member)
             elif member in self._pool.members:
                 self._pool.idle.append(member)
-                self._runs_on[member.node] += 1
         task.attempts += 1
         if not lost:
             self._ended.append((task.run, outcome))

@@ -19,6 +19,7 @@ THREADS = 3  # for the work, for `lifeline`, and for the calls that come meanwhi
 class Worker:
     def __init__(self) -> None:
         self._status: Any = None
+        self._n_shards = 0
         self._helpers: dict[int, list[Any]] = {}
 
     def lifeline(self) -> None:
@@ -29,15 +30,19 @@ class Worker:
         function(LocalHosts())
         self._ready_at = time.monotonic(), time.process_time()
 
-    def seconds(self) -> tuple[float, float]:
-        """The time since this worker was prepared, and the CPU time that it used in that."""
-        return time.monotonic() - self._ready_at[0], time.process_time() - self._ready_at[1]
+    def usage(self) -> tuple[int, float, float]:
+        """Since this worker was prepared: the shards held, the seconds, and the CPU seconds."""
+        elapsed, used = (
+            time.monotonic() - self._ready_at[0],
+            time.process_time() - self._ready_at[1],
+        )
+        return self._n_shards, elapsed, used
 
     def run(self, ticket: int, helpers: list[Any], function: Callable[..., Any], *task: Any) -> Any:
         """Call `function(hosts, set_status, *task)`, with shards here and on the helpers."""
         self.offer(ticket, helpers)
         try:
-            return function(TeamHosts(self._helpers[ticket]), self._set_status, *task)
+            return function(TeamHosts(self, self._helpers[ticket]), self._set_status, *task)
         finally:
             self._status = None
             del self._helpers[ticket]
@@ -52,34 +57,38 @@ class Worker:
     def status(self) -> Any:
         return self._status
 
-    def hold(self, search: bytes, slots: range) -> None:
-        self._shard = Shard(pickle.loads(search), slots)
+    def hold(self, search: Search, slots: range) -> None:
+        self.shard = Shard(search, slots)
+        self._n_shards += 1
+
+    def hold_pickled(self, search: bytes, slots: range) -> None:
+        self.hold(pickle.loads(search), slots)
 
     def call_shard(self, call: bytes) -> bytes:
         method, arguments = pickle.loads(call)
-        return pickle.dumps(method(self._shard, *arguments))
+        return pickle.dumps(method(self.shard, *arguments))
 
 
 class TeamHosts:
     """The first shard in this actor, and one in each helper. The list of helpers may grow."""
 
-    def __init__(self, helpers: list[Any]) -> None:
-        self._helpers = helpers
+    def __init__(self, lead: Worker, helpers: list[Any]) -> None:
+        self._lead, self._helpers = lead, helpers
 
     def __len__(self) -> int:
         return 1 + len(self._helpers)
 
     def hold(self, search: Search, slots: Sequence[range]) -> None:
-        self._own = Shard(search, slots[0])
+        self._lead.hold(search, slots[0])
         if len(slots) > 1:
             shared = ray.put(pickle.dumps(search))  # reaches each node once
             parts = zip(self._helpers, slots[1:], strict=False)
-            ray.get([helper.hold.remote(shared, part) for helper, part in parts])
+            ray.get([helper.hold_pickled.remote(shared, part) for helper, part in parts])
 
     def each(self, method: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
         answers = [
             helper.call_shard.remote(pickle.dumps((method, theirs)))
             for helper, theirs in zip(self._helpers, arguments[1:], strict=False)
         ]
-        own = method(self._own, *arguments[0])
+        own = method(self._lead.shard, *arguments[0])
         return [own, *(map(pickle.loads, ray.get(answers)) if answers else [])]

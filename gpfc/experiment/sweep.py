@@ -97,6 +97,6 @@ def _run_on_ray(
             else:
                 writer.add_run(run.key, outcome)
             display.finish(run)
-        for node, workers, n_parts, busy in teams.usage():
-            console.print(f"On {node}: workers {workers}, shards {n_parts}, busy {busy:.0%}")
+        for node, workers, shards, busy in pool.usage():
+            console.print(f"On {node}: workers {workers}, shards {shards}, busy {busy:.0%}")
     return n_failed

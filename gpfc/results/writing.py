@@ -92,7 +92,8 @@ def writing(folder: Path) -> Iterator[Writer]:
         lock = FileLock(folder / ".gpfc.lock").acquire(blocking=False)
     except Timeout:
         raise GpfcError(
-            f"Another gpfc command is writing to {folder}. Wait for it, or set another output."
+            f"Another gpfc command is writing to {folder}, and holds its .gpfc.lock. "
+            "Wait for it, or set another output."
         ) from None
     except OSError as error:
         raise GpfcError(
