@@ -98,7 +98,6 @@ def test_a_job_goes_on_after_a_requeue_and_after_a_node_fails(on_slurm, undistur
     wait_until(lambda: n_pending(tmp_path / "results") >= 2, job)
     finish(on_slurm("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=test"))
     printed = finish(job)
-    finish(on_slurm("scontrol", "update", "NodeName=n2", "State=RESUME"))
     assert f"{n_stored} already stored, {20 - n_stored} to do" in printed
     assert printed.count("already stored") == 2  # the failure caused no second requeue
     assert_same_but_for_timings(tmp_path / "results", undisturbed)

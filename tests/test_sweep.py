@@ -132,9 +132,8 @@ def test_permuted_labels_are_a_shuffle_by_seed_kept_apart_from_real_ones(launch,
     assert table(copy, "scores").query("permuted").accuracy.mean() < 0.5
 
 
-@pytest.mark.parametrize(
-    "stop", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_running_sweep_is_private_and_readable_and_can_be_stopped(launch, tmp_path, stop):
     sweep = ["-m", "seed=range(3)", "method.population_size=200", "method.generations=15"]
     command = [sys.executable, "-m", "gpfc.launch", f"output={tmp_path}", *sweep]

@@ -9,6 +9,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from gpfc.errors import GpfcError
@@ -61,7 +62,7 @@ def local_ray(cpus: int) -> Iterator[None]:
 
     with temp_folder() as temp:
         try:
-            _init("local", num_cpus=cpus, num_gpus=0, include_dashboard=False, _temp_dir=temp)
+            _start(cpus, temp)
             yield
         finally:
             ray.shutdown()
@@ -82,6 +83,20 @@ def joined_ray(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
+def _start(cpus: int, temp: str) -> None:
+    try:
+        _init("local", num_cpus=cpus, num_gpus=0, include_dashboard=False, _temp_dir=temp)
+    except Exception as error:  # on an overloaded machine, Ray raises a bare Exception
+        raise GpfcError(
+            f"Ray cannot start ({_last_line(error)}). Check this machine's load, and the room in "
+            f"{Path(temp).parent}."
+        ) from None
+
+
+def _last_line(error: BaseException) -> str:
+    return str(error.__cause__ or error).strip().rpartition("\n")[2]
+
+
 def _join(address: str) -> None:
     from ray.exceptions import AuthenticationError
 
@@ -93,7 +108,7 @@ def _join(address: str) -> None:
             "cluster has none, set RAY_AUTH_MODE=disabled."
         ) from None
     except (ConnectionError, RuntimeError, ValueError) as error:
-        reason = str(error.__cause__ or error).strip().rpartition("\n")[2]
+        reason = _last_line(error)
         raise GpfcError(
             f"The Ray cluster at {address} cannot be joined ({reason}). Give the HOST:PORT of its "
             "head, and run this command on one of its nodes."
