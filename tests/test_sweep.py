@@ -138,7 +138,12 @@ def test_a_running_sweep_is_private_and_readable_and_can_be_stopped(launch, tmp_
     sweep = ["-m", "seed=range(3)", "method.population_size=200", "method.generations=15"]
     command = [sys.executable, "-m", "gpfc.launch", f"output={tmp_path}", *sweep]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, start_new_session=True, **pipes) as driver:
+    # Started in the background, a process inherits a SIGINT that is ignored.
+    as_in_a_terminal = {
+        "start_new_session": True,
+        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    }
+    with subprocess.Popen(command, **as_in_a_terminal, **pipes) as driver:
         while not list(tmp_path.glob("pending/*.run.json")):
             assert driver.poll() is None, driver.communicate()
             time.sleep(0.05)
