@@ -33,6 +33,7 @@ def _first_alone(load: Callable[[Hosts], None], what: str, hosts: Hosts) -> None
                 load(hosts)
                 with suppress(OSError):
                     done.touch()
+                return
     load(hosts)
 
 

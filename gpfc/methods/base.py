@@ -31,7 +31,7 @@ from gpfc.methods import inputs, parameters
 from gpfc.methods.feature_map import FeatureMap
 from gpfc.methods.feature_sets import member_trees, members
 from gpfc.methods.model import HistoryRow, Model
-from gpfc.methods.recipe import Recipe, population_size
+from gpfc.methods.recipe import Recipe
 
 # Told of each generation, and of how many searches the fit has.
 Observer = Callable[[HistoryRow, int], None]
@@ -144,7 +144,6 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         default_names = (f"x{column}" for column in range(X.shape[1]))
         names = list(getattr(self, "feature_names_in_", default_names))
         inputs.require_finite(X, names, type(self).__name__, self._takes_gaps())
-        population_size(self._checked_parameters(), X.shape[1])
         return X, inputs.encode_labels(y)[1], names
 
     def _fit_on(self, X: Any, y: Any, hosts: Hosts, observer: Observer | None = None) -> Self:

@@ -31,8 +31,9 @@ class FeatureMap:
         X: Floats,
     ) -> "FeatureMap":
         inputs = features_in(trees)
-        scaler = Scaler.fit(scaling, X[:, inputs].T)
-        columns = scaler(X[:, inputs].T)
+        unscaled = X[:, inputs].T
+        scaler = Scaler.fit(scaling, unscaled)
+        columns = scaler(unscaled)
         intervals = learn_intervals(columns)
         outputs = midpoints(*_bounds(trees, inputs, columns, intervals))
         # A subtree can overflow where its root does not. Such values are left out.

@@ -75,7 +75,7 @@ def _settings(group: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]) -> 
         settings.append(f"cv.seed={first.cv_seed}")
     if first.missing_rate:
         settings.append(f"missing.rate={first.missing_rate}")
-    if first.missing_rate and "missing_features" in config:
+    if "missing_features" in config:
         settings.append(f"missing.features={config['missing_features']}")
     if first.impute != "none":
         settings.append(f"impute={first.impute}")
