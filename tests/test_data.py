@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from gpfc import GpfcError, load_dataset
+from gpfc.cli import main
 from gpfc.data import download
 from gpfc.data.folds import JavaRandom, repeated_test_rows, weka_folds
 from gpfc.data.logarithm import log1p
@@ -52,6 +53,13 @@ def test_a_set_is_downloaded_once(server):
     assert cached.read_bytes() == ARFF
     served.unlink()
     assert load_dataset("colon")[0].equals(X)
+
+
+def test_fetch_downloads_a_set_and_says_where_it_is(server, capsys):
+    _, cached = server
+    assert main(["fetch", "colon", "srbct"]) == 0
+    assert cached.read_bytes() == ARFF
+    assert capsys.readouterr().out == f"colon: {cached.parent}\nsrbct: ships with gpfc\n"
 
 
 def test_a_damaged_copy_is_downloaded_again(server):
