@@ -7,7 +7,9 @@ from gpfc.version import __version__
 
 if TYPE_CHECKING:
     from gpfc.data.catalog import load_dataset
+    from gpfc.data.tables.reading import read_table
     from gpfc.errors import GpfcError
+    from gpfc.methods.classifier import FormulaClassifier
     from gpfc.methods.gpfc import GPFC
     from gpfc.methods.gpmfc import GPMFC
     from gpfc.methods.igpmfc import IGPMFC
@@ -19,12 +21,14 @@ __all__ = [
     "GPFC",
     "GPMFC",
     "IGPMFC",
+    "FormulaClassifier",
     "GpfcError",
     "MultGPFC",
     "__version__",
     "load",
     "load_dataset",
     "read_results",
+    "read_table",
 ]
 
 # Imported on first use: Numba and scikit-learn take seconds to load.
@@ -32,11 +36,13 @@ _HOMES = {
     "GPFC": "methods.gpfc",
     "GPMFC": "methods.gpmfc",
     "IGPMFC": "methods.igpmfc",
+    "FormulaClassifier": "methods.classifier",
     "GpfcError": "errors",
     "MultGPFC": "methods.multgpfc",
     "load": "methods.loading",
     "load_dataset": "data.catalog",
     "read_results": "results.reading",
+    "read_table": "data.tables.reading",
 }
 
 

@@ -6,10 +6,13 @@ examples:
   python -m gpfc.launch -m method=baseline,gpfc method.generations=20 'classifiers=[knn,svm]'
   python -m gpfc.launch -m dataset=iris,banknote method=igpmfc missing.rate=0.1 'seed=range(30)'
   python -m gpfc.launch +experiment=igpmfc_paper
+  python -m gpfc.launch dataset=file dataset.path=my.csv dataset.target=diagnosis
 
 keys (default first):
   dataset           srbct colon dlbcl leukemia cns prostate ovarian
-                    balance_scale banknote breast_cancer iris liver
+                    balance_scale banknote breast_cancer iris liver, or file
+  dataset.path      with dataset=file, your own table
+  dataset.target    its column of labels; also dataset.groups, and read_table's other options
   method            multgpfc gpfc gpmfc igpmfc baseline
   method.NAME       any parameter of the estimator; --cfg job lists them
   seed              0
@@ -29,12 +32,13 @@ keys (default first):
 """
 
 import argparse
+import json
 import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from gpfc.errors import GpfcError
+from gpfc.errors import exit_code
 
 
 def parser() -> argparse.ArgumentParser:
@@ -71,12 +75,14 @@ def _launch(options: argparse.Namespace) -> None:
     sweep = checked_sweep(composed)
     if options.cfg:
         for (config, seeds), job in zip(composed, sweep.jobs, strict=True):
-            method = {"name": job.setup.method, **job.setup.parameters}
+            method = {"name": job.setup.method, **json.loads(json.dumps(job.setup.parameters))}
             shown = config | {"method": method, "seed": seeds if len(seeds) > 1 else seeds[0]}
             print(yaml.safe_dump(shown, sort_keys=False, explicit_start=len(composed) > 1), end="")
         return
     plan = make_plan(sweep)
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    for line in plan.accounts:
+        console.print(line)
     if plan.left_out:
         console.print(f"Going on without some classifiers. {plan.left_out}")
     run_sweep(sweep, plan, console)
@@ -90,16 +96,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code."""
     handler = signal.signal(signal.SIGTERM, _interrupt_once)
     try:
-        _launch(parser().parse_intermixed_args(arguments))
-    except (GpfcError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("Interrupted. Finished runs are stored; the same command goes on.", file=sys.stderr)
-        return 130
+        return exit_code(
+            lambda: _launch(parser().parse_intermixed_args(arguments)),
+            "Interrupted. Finished runs are stored; the same command goes on.",
+        )
     finally:
         signal.signal(signal.SIGTERM, handler)
-    return 0
 
 
 def _interrupt_once(*_: object) -> None:

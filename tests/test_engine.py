@@ -67,17 +67,17 @@ def test_the_interpreter_equals_the_printed_formulas(genes, n_samples):
     Interpreter(values.T, BREEDING.max_initial_depth)(individuals, 0, outputs)
     for slot, actual in enumerate(outputs):
         for tree, output in zip(population.trees_of(individuals, slot), actual, strict=True):
-            text = formula(tree, dict(enumerate(names)))
+            text = formula(tree, dict(enumerate(names)), {})
             np.testing.assert_array_equal(output, plain_formulas.evaluate(text, table), text)
-            assert from_prefix(to_prefix(tree), len(names)).tolist() == tree.tolist()
+            assert from_prefix(to_prefix(tree, {}), len(names), {}).tolist() == tree.tolist()
 
 
 def test_the_deepest_tree_fits_the_interpreter():
     levels = nodes.DEPTH_LIMIT - 1
-    tree = from_prefix("if " * levels + "x0" + " x1 x0" * levels, 2)
+    tree = from_prefix("if " * levels + "x0" + " x1 x0" * levels, 2, {})
     assert evaluate([tree], np.array([[1.0, -1.0], [7.0, 7.0]])).tolist() == [[7.0, -1.0]]
     with pytest.raises(ValueError, match="deeper"):
-        from_prefix("sqrt " * nodes.DEPTH_LIMIT + "x0", 1)
+        from_prefix("sqrt " * nodes.DEPTH_LIMIT + "x0", 1, {})
 
 
 def test_fingerprints_tell_exactly_the_distinct_individuals_apart():
@@ -128,7 +128,7 @@ class GrowingHosts(LocalHosts):
 def test_the_number_of_shards_changes_nothing(others):
     search = search_for_large_outputs(np.random.default_rng(0).normal(size=(10, 9)))
     one, many = (
-        [g._replace(best_trees=list(map(to_prefix, g.best_trees))) for g in evolve(search, hosts)]
+        [g._replace(best_trees=[t.tolist() for t in g.best_trees]) for g in evolve(search, hosts)]
         for hosts in (LocalHosts(), others)
     )
     assert len(others.shards) > 1

@@ -168,7 +168,7 @@ def test_transform_needs_only_the_selected_columns_in_any_order(genes):
         ({"scaling": [[1.0]]}, "damaged"),
         ({"medians": [None]}, "not finite"),
         ({"intervals": [[0.0]]}, "damaged"),
-        ({"parameters": {}}, "it lacks 'scaling'"),
+        ({"parameters": {}}, "it lacks 'functions'"),
     ],
 )
 def test_a_damaged_model_is_refused(change, message, genes):

@@ -72,7 +72,7 @@ def test_bounds_equal_the_papers_definitions():
 
 
 def test_a_divisor_that_spans_or_touches_zero_is_taken_by_its_ends():
-    trees = [from_prefix(text, 5) for text in ("/ 6.0 x0", "/ 6.0 x3", "/ x1 0.0")]
+    trees = [from_prefix(text, 5, {}) for text in ("/ 6.0 x0", "/ 6.0 x3", "/ x1 0.0")]
     lower, upper = evaluate_bounds(trees, np.full((5, 1), np.nan), INTERVALS)
     assert np.hstack([lower, upper]).tolist() == [[-3, 2], [0, 3], [0, 0]]
 
@@ -179,6 +179,6 @@ def test_infinite_values_and_missing_labels_are_refused_with_their_place(method,
 
 def test_a_method_without_intervals_names_those_with_them(genes, gappy):
     model = GPMFC(**SMALL).fit(*genes)
-    with pytest.raises(GpfcError, match=r"IGPMFC or MultGPFC\(intervals=True\)"):
+    with pytest.raises(GpfcError, match=r"IGPMFC, or MultGPFC or GPFC with intervals=True"):
         model.transform(gappy[0])
     assert not hasattr(model, "transform_bounds")

@@ -42,13 +42,14 @@ def test_imputers_learn_from_the_training_rows_alone(kind, filled):
 
 
 @pytest.fixture
-def arms(genes):
+def arms(genes, tmp_path):
     """The four arms' runs on one seed and fold, and their data."""
     settings = ["arm=glob(*)", "missing.rate=0.2", "seed=5", "cv.only=3", "classifiers=[c45,knn]"]
     small = ["method.population_size=50", "method.generations=3", "method.scaling=none"]
-    sweep = checked_sweep(compose_sweep([*settings, *small], multirun=True))
-    plan = make_plan(sweep, {"srbct": genes})
-    return plan.runs, plan.datasets["srbct"]
+    genes[0].assign(state=genes[1]).to_csv(tmp_path / "t.csv")
+    file = ["dataset=file", f"dataset.path='{tmp_path}/t.csv'", "dataset.target=state"]
+    plan = make_plan(checked_sweep(compose_sweep([*file, *settings, *small], multirun=True)))
+    return plan.runs, plan.datasets[plan.runs[0].key.config]
 
 
 def execute(run, data):

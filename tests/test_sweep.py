@@ -85,7 +85,9 @@ def test_stored_formulas_models_and_seeds_all_describe_the_same_run(swept):
         expected = np.column_stack([plain.evaluate(formula, scaled) for formula in run.formulas])
         np.testing.assert_array_equal(model.transform(X), expected)
         parameters = results.configs[run.config]["parameters"]
-        again = type(model)(**parameters, random_state=run.random_state).fit(X_train, y_train)
+        again = type(model.constructor)(**parameters, random_state=run.random_state)
+        again = gpfc.FormulaClassifier(again).fit(X_train, y_train)
+        np.testing.assert_allclose(again.predict_proba(X), model.predict_proba(X), atol=1e-6)
         assert (again.formulas_, again.fitness_) == (list(run.formulas), run.fitness)
 
 
@@ -95,7 +97,7 @@ def test_stored_predictions_come_from_features_learnt_on_the_training_fold(swept
     for _, rows in results.predictions.query("method != 'baseline'").groupby([*KEY, "feature_set"]):
         run = rows.merge(results.individuals).iloc[0]
         train = weka_folds(labels, 10, 0)[run.fold].train
-        model = gpfc.load(run.model).set_params(feature_set=run.feature_set)
+        model = gpfc.load(run.model).constructor.set_params(feature_set=run.feature_set)
         features = model.fit(X.iloc[train], y[train]).transform(X)
         for name, stored in rows.groupby("classifier"):
             expected = LEARNERS[name](features[train], labels[train], 4, features[stored.row])

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import cloudpickle
 import ray
 
 from gpfc.gp.hosts import LocalHosts
@@ -81,7 +82,7 @@ class TeamHosts:
     def hold(self, search: Search, slots: Sequence[range]) -> None:
         self._lead.hold(search, slots[0])
         if len(slots) > 1:
-            shared = ray.put(pickle.dumps(search))  # reaches each node once
+            shared = ray.put(cloudpickle.dumps(search))  # reaches each node once
             parts = zip(self._helpers, slots[1:], strict=False)
             ray.get([helper.hold_pickled.remote(shared, part) for helper, part in parts])
 

@@ -1,8 +1,10 @@
 """Stratified splits: Weka's for the outer protocol, seeded ones inside a fitness."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold
 
 from gpfc.compiled import Ints
 
@@ -54,6 +56,13 @@ def weka_folds(labels: Ints, n_folds: int, seed: int) -> list[Fold]:
     dealt = np.array([row for fold in range(n_folds) for row in order[fold::n_folds]])
     blocks = np.array_split(np.arange(n), n_folds)
     return [Fold(np.delete(dealt, block), dealt[block]) for block in blocks]
+
+
+def group_folds(labels: Ints, groups: Ints, n_folds: int, seed: int) -> list[Fold]:
+    """Folds that split no group, and are as stratified as the groups allow."""
+    splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a small class
+        return [Fold(*split) for split in splitter.split(labels, labels, groups)]
 
 
 def repeated_test_rows(

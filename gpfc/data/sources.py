@@ -1,11 +1,12 @@
 """Readers for the catalog's source files, whose exact bytes their checksums fix."""
 
 import lzma
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from gpfc.data.tables.grid import kept_apart
 
 Table = tuple[pd.DataFrame, pd.Series]
 
@@ -18,21 +19,11 @@ def _table(names: list[str], lines: list[str]) -> Table:
     return pd.DataFrame(values, columns=names), labels
 
 
-def _kept_apart(names: list[str]) -> list[str]:
-    """The second `R39465` becomes `R39465__2`."""
-    seen: Counter[str] = Counter()
-    unique = []
-    for name in names:
-        seen[name] += 1
-        unique.append(name if seen[name] == 1 else f"{name}__{seen[name]}")
-    return unique
-
-
 def read_arff(files: list[Path]) -> Table:
     """A dense ARFF file. Library readers refuse Colon's repeated attribute names."""
     lines = [line.strip() for line in files[0].read_text(encoding="utf-8").splitlines()]
     names = [line.split()[1] for line in lines if line.lower().startswith("@attribute")]
-    return _table(_kept_apart(names[:-1]), [line for line in lines if line and line[0] not in "@%"])
+    return _table(kept_apart(names[:-1]), [line for line in lines if line and line[0] not in "@%"])
 
 
 def read_gems(files: list[Path], classes: tuple[str, str]) -> Table:

@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gpfc.data.catalog import load_dataset
 from gpfc.data.missing import MOST_MICE_FEATURES
 from gpfc.data.scaling import Scaler
-from gpfc.data.sources import Table
+from gpfc.data.tables.options import spelling_options
+from gpfc.data.tables.reading import read
 from gpfc.errors import GpfcError
 from gpfc.experiment.composing import MOST_RUNS
+from gpfc.experiment.dataset import Dataset, File
 from gpfc.experiment.run import Run
 from gpfc.experiment.settings import Sweep
-from gpfc.experiment.setup import Dataset, Setup
+from gpfc.experiment.setup import Setup
 from gpfc.learners import weka
-from gpfc.methods.inputs import encode_labels, require_finite
+from gpfc.methods.inputs import require_finite
 from gpfc.methods.recipe import population_size
 from gpfc.results.schema import RunKey
 from gpfc.results.writing import Writer
@@ -26,7 +27,8 @@ from gpfc.results.writing import Writer
 @dataclass(frozen=True)
 class Plan:
     runs: list[Run]
-    datasets: Mapping[str, Dataset]
+    datasets: Mapping[str, Dataset]  # by `config`
+    accounts: list[str]  # of what was read from users' files
     configs: Mapping[str, dict[str, Any]]
     left_out: str | None  # which classifiers cannot run here, and what to install
 
@@ -35,27 +37,26 @@ class Plan:
         return [(run.key, run.classifiers) for run in self.runs]
 
 
-def make_plan(sweep: Sweep, tables: Mapping[str, Table] | None = None) -> Plan:
-    """`tables` stands in for the catalog."""
+def make_plan(sweep: Sweep) -> Plan:
     if sum(len(job.seeds) * len(job.folds) for job in sweep.jobs) > MOST_RUNS:
         raise GpfcError(
             f"The sweep has more than {MOST_RUNS:,} runs. Split it over several commands."
         )
     unavailable = _unavailable(sweep)
-    datasets = {
-        name: _encoded(*(tables[name] if tables else load_dataset(name)))
-        for name in dict.fromkeys(job.setup.dataset for job in sweep.jobs)
-    }
+    accounts: list[str] = []
+    sources = dict.fromkeys((job.setup.dataset, job.setup.file) for job in sweep.jobs)
+    loaded = {source: _load(*source, accounts) for source in sources}
     runs: dict[RunKey, Run] = {}
-    configs = {}
+    configs, datasets = {}, {}
     for job in sweep.jobs:
-        setup, data = job.setup, datasets[job.setup.dataset]
+        setup, data = job.setup, loaded[job.setup.dataset, job.setup.file]
         config = setup.config(data)
         try:
+            data.checked_folds(setup.n_folds, setup.cv_seed, "cv.folds")
             _check_gaps(setup, data)
             if config not in configs:
                 _check(setup, data)
-                configs[config] = setup.description(data)
+                configs[config], datasets[config] = setup.description(data), data
         except GpfcError as error:
             raise GpfcError(f"{setup.method} cannot run on {setup.dataset}. {error}") from None
         classifiers = [name for name in job.classifiers if name not in unavailable]
@@ -67,9 +68,8 @@ def make_plan(sweep: Sweep, tables: Mapping[str, Table] | None = None) -> Plan:
                 key = RunKey(*shared, setup.cv_seed, config, seed, fold)
                 earlier = runs[key].classifiers if key in runs else ()
                 runs[key] = Run(key, setup, tuple(dict.fromkeys([*earlier, *classifiers])))
-    return Plan(
-        list(runs.values()), datasets, configs, _advice(unavailable) if unavailable else None
-    )
+    left_out = _advice(unavailable) if unavailable else None
+    return Plan(list(runs.values()), datasets, accounts, configs, left_out)
 
 
 def missing_runs(plan: Plan, stored: Writer) -> list[Run]:
@@ -94,21 +94,16 @@ def _advice(unavailable: Mapping[str, str]) -> str:
     return f"To score with {', '.join(unavailable)}, install {max(unavailable.values(), key=len)}."
 
 
-def _encoded(X: pd.DataFrame, y: pd.Series) -> Dataset:
-    classes, labels = encode_labels(y)
-    return Dataset(X, classes.tolist(), labels)
+def _load(name: str, file: File | None, accounts: list[str]) -> Dataset:
+    if file is None:
+        return Dataset.of(*load_dataset(name))
+    with spelling_options("dataset.{}".format):
+        table = read(*file, needs_labels=True)
+    accounts += table.account
+    return Dataset.of(table.X, table.y, table.groups)
 
 
 def _check(setup: Setup, data: Dataset) -> None:
-    if setup.n_folds > len(data.labels):
-        raise GpfcError(
-            f"cv.folds={setup.n_folds} is more than its {len(data.labels)} samples. Lower it."
-        )
-    if np.count_nonzero(np.bincount(data.labels) >= 2) < 2:
-        raise GpfcError(
-            "A training fold would hold only one class. "
-            "Give at least two classes with two samples each."
-        )
     require_finite(data.X.to_numpy(), list(data.X.columns), "It", takes_gaps=True)
     Scaler.fit(setup.parameters["scaling"], data.X.to_numpy().T)
     if setup.estimator:
@@ -124,7 +119,7 @@ def _check_gaps(setup: Setup, data: Dataset) -> None:
         )
     if not (n_gaps or setup.missing_rate):
         return
-    alternatives = "method=igpmfc, or method=multgpfc with method.intervals=true"
+    alternatives = "method=igpmfc, or multgpfc or gpfc with method.intervals=true"
     if setup.impute == "none" and not setup.takes_gaps():
         cause = f"It has {n_gaps:,}" if n_gaps else f"missing.rate={setup.missing_rate} makes"
         raise GpfcError(

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
+from gpfc.experiment.dataset import Dataset
 from gpfc.experiment.run import Run, Status
-from gpfc.experiment.setup import Dataset
 from gpfc.results.schema import RunKey
 
 _SECONDS_BETWEEN_LINES = 10
@@ -33,7 +33,7 @@ class Pace:
         self._seconds: dict[Kind, float] = defaultdict(float)
         self._began: dict[RunKey, float] = {}
         for run in runs:
-            samples, features = datasets[run.setup.dataset].X.shape
+            samples, features = datasets[run.key.config].X.shape
             parameters = run.setup.parameters
             size = parameters.get("population_size") or features
             self._work[run.key] = (

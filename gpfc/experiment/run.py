@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gpfc.compiled import Floats, Ints
-from gpfc.data.folds import weka_folds
 from gpfc.data.missing import imputed, with_gaps
 from gpfc.data.scaling import Scaler
+from gpfc.experiment.dataset import Dataset
 from gpfc.experiment.scoring import score
-from gpfc.experiment.setup import Dataset, Setup
+from gpfc.experiment.setup import Setup
 from gpfc.gp.hosts import Hosts
+from gpfc.methods.heads import fit_head
 from gpfc.methods.model import HistoryRow, Model
 from gpfc.results.schema import Rows, RunKey
 
@@ -40,12 +41,13 @@ def execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: 
     setup, labels = run.setup, data.labels
     if setup.permuted:
         labels = np.random.RandomState(run.key.seed).permutation(labels)
-    fold = weka_folds(labels, setup.n_folds, setup.cv_seed)[run.key.fold]
+    fold = data.folds(labels, setup.n_folds, setup.cv_seed)[run.key.fold]
     X = with_gaps(data.X.to_numpy(), setup.missing_rate, setup.missing_features, run.key.seed)
     X = imputed(setup.impute, X, fold.train)
     rows: Rows = {"scores": [], "predictions": []}
 
-    model = Model.from_json(run.model) if run.model else None
+    functions = list(filter(callable, setup.parameters.get("functions", [])))
+    model = Model.from_json(run.model, functions) if run.model else None
     random_state = int(np.random.SeedSequence([run.key.seed, run.key.fold]).generate_state(1)[0])
     estimator = setup.unfitted(random_state=random_state)
     if estimator and not model:
@@ -58,7 +60,10 @@ def execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: 
         training = pd.DataFrame(X[fold.train], columns=data.X.columns)
         began = time.perf_counter()
         model = estimator._fit_on(training, labels[fold.train], hosts, observe)._model
-        rows["individuals"] = [_individual(model, time.perf_counter() - began)]
+        seconds = time.perf_counter() - began
+        features = model.features(X[fold.train][:, model.features.inputs])
+        head = fit_head("logistic", features, np.array(data.classes)[labels[fold.train]])
+        rows["individuals"] = [_individual(replace(model, head=head), seconds)]
         rows["history"] = [row._asdict() for row in model.history]
 
     for feature_set, features in _feature_sets(setup, model, X, fold.train):

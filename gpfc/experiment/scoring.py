@@ -9,6 +9,7 @@ from gpfc.compiled import Floats, Ints
 from gpfc.data.folds import Fold
 from gpfc.fitness.balanced_accuracy import balanced_accuracy
 from gpfc.learners import LEARNERS
+from gpfc.methods.heads import padded
 
 
 def score(
@@ -16,8 +17,7 @@ def score(
 ) -> tuple[dict[str, Any], Ints]:
     """The measures of a row of `scores.parquet`, and the predictions for the test rows."""
     n_features = features.shape[1]
-    if n_features == 0:  # a formula of constants selects nothing, and the learner sees no signal
-        features = np.zeros((len(features), 1))
+    features = padded(features)
     result = LEARNERS[classifier](features[fold.train], labels[fold.train], n_classes, features)
     right, actual = result.labels == labels, labels[fold.test]
     hits = np.bincount(actual[right[fold.test]], minlength=n_classes)

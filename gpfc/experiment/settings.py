@@ -10,15 +10,18 @@ from typing import Any
 from joblib import cpu_count
 
 from gpfc.data.missing import IMPUTATIONS
+from gpfc.data.tables.options import OPTIONS, Options, spelling_options
 from gpfc.errors import GpfcError, unknown
 from gpfc.experiment.composing import Config
+from gpfc.experiment.dataset import File
+from gpfc.experiment.functions import Functions
 from gpfc.experiment.setup import Setup
 from gpfc.learners import LEARNERS
 from gpfc.methods.base import FeatureConstructor
 from gpfc.methods.parameters import FLAG, RULES, SEED, Rule, list_of, one_of, optional, real, whole
 
 _SECTIONS = {
-    "dataset": ("name", "baseline_scaling", "relevant"),
+    "dataset": ("name", "baseline_scaling", "relevant", "path", *OPTIONS),
     "cv": ("folds", "seed", "only"),
     "missing": ("rate", "features"),
     "cluster": ("address", "cpus", "shards"),
@@ -61,6 +64,9 @@ def checked_sweep(composed: Sequence[tuple[Config, list[Any]]]) -> Sweep:
         if "random_state" in config["method"]:
             raise GpfcError("method.random_state is made from the seed and the fold. Set `seed`.")
         _require_known(config["method"].keys() - {"name", "_target_"}, known, "method.")
+    for_files = {key for config in configs for key in config["dataset"]} & {"path", *OPTIONS}
+    if for_files and all(config["dataset"]["name"] != "file" for config in configs):
+        raise GpfcError(f"dataset.{min(for_files)} is for a table of your own. Add dataset=file.")
     for key in ("output", "cluster"):
         if any(config[key] != configs[0][key] for config in configs):
             raise GpfcError(f"All runs of a command share `{key}`. Give it one value.")
@@ -115,8 +121,9 @@ def _method_defaults(method: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in defaults.items() if name != "random_state"}
 
 
-def _parameters(method: Mapping[str, Any]) -> dict[str, Any]:
+def _parameters(method: Mapping[str, Any], functions: Functions) -> dict[str, Any]:
     given = {name: method.get(name, value) for name, value in _method_defaults(method).items()}
+    given = {name: functions.resolved(value) for name, value in given.items()}
     estimator = _estimator(method)
     try:
         if estimator is None:
@@ -137,13 +144,25 @@ def _missing_features(given: Any) -> tuple[int, ...] | None:
     return features and tuple(sorted(set(features)))
 
 
+def _file(dataset: Config) -> File | None:
+    if dataset["name"] != "file":
+        return None
+    if dataset["path"] is None:
+        raise GpfcError("dataset=file needs dataset.path, and mostly dataset.target. Add them.")
+    with spelling_options("dataset.{}".format):
+        options = Options.checked(**{name: dataset.get(name) for name in OPTIONS})
+    return File(Path(str(dataset["path"])).expanduser(), options)
+
+
 def _job(config: Config, seeds: list[Any]) -> Job:
-    cv = config["cv"]
+    cv, file, functions = config["cv"], _file(config["dataset"]), Functions()
     setup = Setup(
-        dataset=str(config["dataset"]["name"]),
+        dataset=file.path.name if file else str(config["dataset"]["name"]),
+        file=file,
         method=str(config["method"]["name"]),
         estimator=_estimator(config["method"]),
-        parameters=_parameters(config["method"]),
+        parameters=_parameters(config["method"], functions),
+        sources=tuple(sorted(functions.digests)),
         n_folds=whole(2, 100_000).check("cv.folds", cv["folds"]),
         cv_seed=SEED.check("cv.seed", cv["seed"]),
         permuted=FLAG.check("permute_labels", config["permute_labels"]),

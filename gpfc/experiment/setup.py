@@ -5,13 +5,10 @@ import json
 import platform
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
-import pandas as pd
-
-from gpfc.compiled import Ints
+from gpfc.experiment.dataset import Dataset, File
 from gpfc.methods.base import FeatureConstructor
 from gpfc.results.schema import CONFIG_LENGTH
 from gpfc.version import __version__
@@ -22,26 +19,13 @@ _NO_EFFECT = ("n_jobs", "verbose")
 
 
 @dataclass(frozen=True)
-class Dataset:
-    X: pd.DataFrame
-    classes: list[str]
-    labels: Ints
-
-    @cached_property
-    def digest(self) -> str:
-        content = hashlib.sha256(self.X.to_numpy("<f8").tobytes())
-        content.update(
-            json.dumps([list(self.X.columns), self.classes, self.labels.tolist()]).encode()
-        )
-        return content.hexdigest()
-
-
-@dataclass(frozen=True)
 class Setup:
     dataset: str
+    file: File | None  # None for a data set of the catalog
     method: str
     estimator: type[FeatureConstructor] | None  # None for the baseline
     parameters: Mapping[str, Any]
+    sources: tuple[str, ...]  # the hashes of the files that its Python functions come from
     n_folds: int
     cv_seed: int
     permuted: bool
@@ -75,6 +59,8 @@ class Setup:
         }
         if self.missing_rate and self.missing_features is not None:
             identity["missing_features"] = self.missing_features
+        if self.sources:
+            identity["sources_sha256"] = self.sources
         return identity
 
     def config(self, data: Dataset) -> str:

@@ -10,11 +10,11 @@ from rich.console import Console
 
 from gpfc.cluster.connection import joined_ray, local_ray
 from gpfc.errors import GpfcError
+from gpfc.experiment.dataset import Dataset
 from gpfc.experiment.plan import Plan, missing_runs
 from gpfc.experiment.progress import Display, Pace
 from gpfc.experiment.run import Run, execute
 from gpfc.experiment.settings import Sweep
-from gpfc.experiment.setup import Dataset
 from gpfc.experiment.warm_up import warm_up_for
 from gpfc.methods.recipe import population_size
 from gpfc.results.writing import Writer, writing
@@ -77,12 +77,11 @@ def _run_on_ray(
         from gpfc.cluster.pool import Pool
         from gpfc.cluster.teams import Task, Teams, share
 
-        data = {name: share(plan.datasets[name]) for name in {run.key.dataset for run in runs}}
+        tables = [plan.datasets[run.key.config] for run in runs]
+        shared = {key: share(data) for key, data in {t.digest: t for t in tables}.items()}
         tasks = [
-            Task(
-                run, data[run.key.dataset], most_shards(sweep, run, plan.datasets[run.key.dataset])
-            )
-            for run in runs
+            Task(run, shared[data.digest], most_shards(sweep, run, data))
+            for run, data in zip(runs, tables, strict=True)
         ]
         useful = sum(task.most_shards for task in tasks)
         pool = Pool(min(most_workers, useful), warm_up_for(runs), console.print)

@@ -1,7 +1,8 @@
 """A tree is a flat array of int32 nodes in prefix order.
 
 A node of 0 or more is that feature, -1 to -7 are the functions, and anything lower is a
-constant, counted in millionths so that its printed form is exact.
+constant, counted in millionths so that its printed form is exact. Below the constants lie the
+custom functions of `engine="deap"`, which compiled code never interprets.
 """
 
 from collections.abc import Callable
@@ -25,6 +26,8 @@ DEPTH_LIMIT = 100
 CONSTANT_LIMIT = 1000
 STEPS_PER_UNIT = 1_000_000
 _ZERO = IF - 1 - CONSTANT_LIMIT * STEPS_PER_UNIT
+MAX_CUSTOM_ARITY = 9
+_FIRST_CUSTOM = -(2**31)
 _PACKED_ARITIES = sum(
     n << 2 * -node for node, n in zip(SYMBOLS, (2, 2, 2, 2, 2, 1, 3), strict=True)
 )
@@ -54,6 +57,16 @@ def constant_node(value: float) -> int:
     return _ZERO + round(value * STEPS_PER_UNIT)
 
 
+def custom_node(place: int, n_operands: int) -> int:
+    return _FIRST_CUSTOM + place * (MAX_CUSTOM_ARITY + 1) + n_operands
+
+
+def any_arity(node: int) -> int:
+    """Also of a custom function."""
+    is_custom = node < _ZERO - CONSTANT_LIMIT * STEPS_PER_UNIT
+    return (node - _FIRST_CUSTOM) % (MAX_CUSTOM_ARITY + 1) if is_custom else arity(node)
+
+
 @helper
 def subtree_end(nodes: Ints, root: int) -> int:
     """The position just past the subtree that starts at `root`."""
@@ -68,11 +81,17 @@ def reduce_tree(tree: Ints, combine: Callable[[int, list[Value]], Value]) -> Val
     """Combine each node with its children's results, from the leaves up."""
     stack: list[Value] = []
     for node in reversed(tree.tolist()):
-        stack.append(combine(node, [stack.pop() for _ in range(arity(node))]))
+        stack.append(combine(node, [stack.pop() for _ in range(any_arity(node))]))
     return stack[0]
 
 
 def subtrees(tree: Ints) -> list[Ints]:
     """Every subtree that is not a leaf, in prefix order."""
-    nodes = tree.tolist()
-    return [tree[root : subtree_end(nodes, root)] for root, node in enumerate(nodes) if arity(node)]
+    sizes: list[int] = []
+
+    def size_of(_node: int, children: list[int]) -> int:
+        sizes.append(1 + sum(children))
+        return sizes[-1]
+
+    reduce_tree(tree, size_of)
+    return [tree[root : root + size] for root, size in enumerate(reversed(sizes)) if size > 1]

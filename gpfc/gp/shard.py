@@ -1,17 +1,21 @@
 """A shard: a slice of the population, which it breeds and evaluates."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import import_module
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from gpfc.compiled import Floats, Ints, Words, allocating_kernel
 from gpfc.gp import population, variation
+from gpfc.gp.custom import Custom, PythonInterpreter
 from gpfc.gp.interpreter import Interpreter
 from gpfc.gp.intervals import MidpointInterpreter
 from gpfc.gp.population import Population
 
 WORST_FITNESS = -np.inf
+ENGINES = {"numba": "gpfc.gp.variation", "deap": "gpfc.gp.deap_variation"}
 _BATCH_VALUES = 2**16  # outputs per batch: few enough to stay in cache until they are scored
 
 
@@ -41,6 +45,15 @@ class Search:
     early_stop: bool
     key: int
     intervals: Floats | None = None  # what a gap in each feature stands for
+    engine: str = "numba"
+    custom: Custom = field(default_factory=dict)
+
+    def interpreter(self) -> Callable[[Population, int, Floats], None]:
+        if self.custom:
+            return PythonInterpreter(self.custom, self.columns)
+        if self.intervals is None or not np.isnan(self.columns).any():
+            return Interpreter(self.columns, self.breeding.max_depth)
+        return MidpointInterpreter(self.columns, self.intervals, self.breeding.max_depth)
 
 
 class Report(NamedTuple):
@@ -56,17 +69,13 @@ class Shard:
     def __init__(self, search: Search, slots: range) -> None:
         self.search = search
         self._slots = slots
-        columns, depth = search.columns, search.breeding.max_depth
-        self._interpreter = (
-            Interpreter(columns, depth)
-            if search.intervals is None
-            else MidpointInterpreter(columns, search.intervals, depth)
-        )
+        self._interpreter = search.interpreter()
+        self._variation = import_module(ENGINES[search.engine])
 
     def start(self) -> Report:
         """Make and evaluate the random first generation."""
         search, slots = self.search, self._slots
-        self.population = variation.initialise(
+        self.population = self._variation.initialise(
             slots.start, len(slots), search.primitives, search.breeding, search.key
         )
         return self._evaluate()
@@ -78,7 +87,7 @@ class Shard:
     def advance(self, generation: int, pool: Population, parents: Ints) -> Report:
         """Breed and evaluate a generation. `parents` indexes `pool`, for each slot of the shard."""
         search = self.search
-        self.population = variation.breed(
+        self.population = self._variation.breed(
             pool,
             parents,
             self._slots.start,

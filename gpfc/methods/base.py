@@ -2,11 +2,12 @@
 
 import os
 import sys
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from itertools import count
-from pathlib import Path
 from statistics import fmean
 from typing import Any, ClassVar, Self
 
@@ -23,10 +24,13 @@ from gpfc.compiled import Floats, Ints
 from gpfc.data.ranges import central_ranges
 from gpfc.data.scaling import Scaler
 from gpfc.errors import GpfcError
-from gpfc.files import replacing
+from gpfc.gp import exports
+from gpfc.gp.custom import custom_among
+from gpfc.gp.forecast import seconds_for
 from gpfc.gp.hosts import Hosts, LocalHosts
 from gpfc.gp.loop import evolve
 from gpfc.gp.shard import WORST_FITNESS, Search
+from gpfc.gp.simplifying import simplified
 from gpfc.methods import inputs, parameters
 from gpfc.methods.feature_map import FeatureMap
 from gpfc.methods.feature_sets import member_trees, members
@@ -35,6 +39,10 @@ from gpfc.methods.recipe import Recipe
 
 # Told of each generation, and of how many searches the fit has.
 Observer = Callable[[HistoryRow, int], None]
+# Told, before a fit, how many seconds it may take.
+Forecast = Callable[[float], None]
+LONG_FIT_SECONDS = 3600
+_ACCEPTED = {"dtype": np.float64, "ensure_all_finite": False, "accept_sparse": ("csr", "csc")}
 _PREFIXES = {"constructed": "cf", "subtrees": "subtree"}
 
 
@@ -56,10 +64,13 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Search for formulas over the columns of `X` that tell the classes of `y` apart."""
+        return self._fit(X, y, _print_generation if self.verbose else None, _warn_if_long)
+
+    def _fit(self, X: Any, y: Any, observer: Observer | None, forecast: Forecast | None) -> Self:
         n_threads = effective_n_jobs(self._checked_parameters()["n_jobs"])
         with ThreadPoolExecutor(n_threads) as threads:
             hosts = LocalHosts(n_threads, threads if n_threads > 1 else None)
-            return self._fit_on(X, y, hosts, _print_generation if self.verbose else None)
+            return self._fit_on(X, y, hosts, observer, forecast)
 
     def transform(self, X: Any) -> Floats:
         """The chosen feature set for each row.
@@ -87,13 +98,13 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         if model.named and isinstance(X, pd.DataFrame):
             values = inputs.columns_by_name(X, names).to_numpy(np.float64, na_value=np.nan)
         else:
-            table = check_array(X, dtype=np.float64, ensure_all_finite=False, estimator=self)
+            table = check_array(X, estimator=self, **_ACCEPTED)
             if table.shape[1] != model.n_features_in:
                 raise GpfcError(
                     f"X has {table.shape[1]} features, but {model.method} is expecting "
                     f"{model.n_features_in} features as input."
                 )
-            values = table[:, model.features.inputs]
+            values = inputs.dense(table[:, model.features.inputs])
         inputs.require_finite(values, names, model.method, model.features.intervals is not None)
         return values
 
@@ -103,6 +114,11 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         model = self._model
         if input_features is not None and len(input_features) != model.n_features_in:
             raise GpfcError(f"input_features should have length equal to {model.n_features_in}.")
+        known = getattr(self, "feature_names_in_", None)
+        if not (input_features is None or known is None or np.array_equal(known, input_features)):
+            raise GpfcError(
+                "input_features is not equal to feature_names_in_. Give those, or None."
+            )
         names = model.names if input_features is None else list(input_features)
         features = members(model.parameters["feature_set"], model.trees, model.n_features_in)
         taken = {names[feature] for feature in model.names}
@@ -115,15 +131,28 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
             dtype=object,
         )
 
+    def export_formulas(self, format: str = "text") -> list[Any]:
+        """Each formula, simplified in ways that keep its values, over the scaled columns.
+
+        `text`, `latex` and `graphviz` give strings, and `sympy` expressions. `deap` gives pairs of
+        a tree and its primitive set, whose arguments are `required_features_`.
+        """
+        check_is_fitted(self)
+        model = self._model
+        format = parameters.one_of(exports.FORMATS).check("format", format)
+        export = import_module(f"{exports.__name__}.{format}").export
+        trees = [simplified(tree, model.features.intervals is not None) for tree in model.trees]
+        return [export(tree, model.names, model.features.custom) for tree in trees]
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model as JSON, for `gpfc.load`."""
         check_is_fitted(self)
-        with replacing(Path(path)) as stream:
-            stream.write(self._model.to_json().encode())
+        self._model.save(path)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
+        tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self._takes_gaps()
         return tags
 
@@ -131,7 +160,13 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         return hasattr(self, "_model")
 
     def _checked_parameters(self) -> dict[str, Any]:
-        return parameters.checked(self.get_params(), self._feature_sets)
+        settings = parameters.checked(self.get_params(), self._feature_sets)
+        if self._takes_gaps() and custom_among(settings["functions"]):
+            raise GpfcError(
+                "functions written in Python take numbers, and no intervals. Impute the gaps, "
+                "and use a method without intervals."
+            )
+        return settings
 
     def _checked_data(self, X: Any, y: Any) -> tuple[Floats, Ints, list[str]]:
         """The values, the labels counted from 0, and the column names."""
@@ -139,24 +174,35 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         if isinstance(X, pd.DataFrame):
             X = inputs.with_text_names(X)
             inputs.require_distinct(list(X.columns))
-        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False)
+        X, y = validate_data(self, X, y, **_ACCEPTED)
+        X = inputs.dense(X)
         check_classification_targets(y)
         default_names = (f"x{column}" for column in range(X.shape[1]))
         names = list(getattr(self, "feature_names_in_", default_names))
         inputs.require_finite(X, names, type(self).__name__, self._takes_gaps())
         return X, inputs.encode_labels(y)[1], names
 
-    def _fit_on(self, X: Any, y: Any, hosts: Hosts, observer: Observer | None = None) -> Self:
+    def _fit_on(
+        self,
+        X: Any,
+        y: Any,
+        hosts: Hosts,
+        observer: Observer | None = None,
+        forecast: Forecast | None = None,
+    ) -> Self:
         """Fit, with the shards wherever `hosts` keeps them."""
         settings = self._checked_parameters()
         X, labels, names = self._checked_data(X, y)
         # One order of samples for any order given, so that the seed alone fixes the inner folds.
-        order = sorted(range(len(X)), key=lambda row: (labels[row], X[row].tobytes()))
+        order = sorted(range(len(X)), key=lambda row: (labels[row], (X[row] + 0.0).tobytes()))
         columns = X[order].T
         columns = Scaler.fit(settings["scaling"], columns)(columns)
         intervals = self._intervals(columns)
         recipe = Recipe(settings, columns, intervals, check_random_state(self.random_state))
-        trees, fitness, history = _run(self._searches(recipe, labels[order]), hosts, observer)
+        searches = self._searches(recipe, labels[order])
+        if forecast:
+            forecast(len(searches) * seconds_for(searches[0]) / len(hosts))
+        trees, fitness, history = _run(searches, hosts, observer)
         features = self._feature_map(settings["feature_set"], trees, X)
         return self._adopt(
             Model(
@@ -179,13 +225,15 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
     def _feature_map(self, feature_set: str, trees: Sequence[Ints], X: Floats) -> FeatureMap:
         """One feature set of an individual, given the table that it was found on."""
         feature_trees = member_trees(feature_set, trees, X.shape[1])
-        return FeatureMap.fit(feature_trees, str(self.scaling), self._intervals, X)
+        custom = custom_among(self._checked_parameters()["functions"])
+        return FeatureMap.fit(feature_trees, str(self.scaling), self._intervals, X, custom)
 
     def _adopt(self, model: Model) -> Self:
         self._model = model
         self.n_features_in_ = model.n_features_in
         self.formulas_ = model.formulas()
         self.selected_features_ = model.selected()
+        self.required_features_ = list(model.names.values())
         self.fitness_ = model.fitness
         self.history_ = pd.DataFrame(model.history, columns=HistoryRow._fields)
         return self
@@ -200,7 +248,7 @@ def _run(
         for state in evolve(search, hosts):
             if state.best_fitness == WORST_FITNESS:
                 raise GpfcError(
-                    "Every formula of the first generation overflows on this data. "
+                    "Every formula of the first generation overflows, or has no fitness. "
                     "Use scaling='standard', or a larger population_size."
                 )
             history.append(
@@ -213,6 +261,15 @@ def _run(
         trees += state.best_trees
         fitnesses.append(state.best_fitness)
     return trees, fmean(fitnesses), history
+
+
+def _warn_if_long(seconds: float) -> None:
+    if seconds > LONG_FIT_SECONDS:
+        warnings.warn(
+            f"This fit may take {seconds / 3600:,.1f} hours. To shorten it, raise n_jobs, lower "
+            "population_size or generations, or give fewer rows.",
+            stacklevel=5,
+        )
 
 
 def _print_generation(row: HistoryRow, n_searches: int) -> None:

@@ -7,8 +7,10 @@ import numpy as np
 
 from gpfc.compiled import Floats, Ints
 from gpfc.data.scaling import Scaler
+from gpfc.gp.custom import Custom, PythonInterpreter
 from gpfc.gp.interpreter import evaluate
 from gpfc.gp.intervals import evaluate_bounds, midpoints
+from gpfc.gp.population import individual
 from gpfc.methods.feature_sets import features_in
 
 
@@ -21,6 +23,7 @@ class FeatureMap:
     scaler: Scaler
     intervals: Floats | None  # what a gap in each scaled column stands for, if gaps are allowed
     medians: Floats  # of each tree in training, to stand in for a non-finite output
+    custom: Custom
 
     @classmethod
     def fit(
@@ -29,19 +32,20 @@ class FeatureMap:
         scaling: str,
         learn_intervals: Callable[[Floats], Floats | None],
         X: Floats,
+        custom: Custom,
     ) -> "FeatureMap":
         inputs = features_in(trees)
         unscaled = X[:, inputs].T
         scaler = Scaler.fit(scaling, unscaled)
         columns = scaler(unscaled)
         intervals = learn_intervals(columns)
-        outputs = midpoints(*_bounds(trees, inputs, columns, intervals))
+        outputs = midpoints(*_bounds(trees, inputs, columns, intervals, custom))
         # A subtree can overflow where its root does not. Such values are left out.
         finite = np.isfinite(outputs)
         ranked = np.sort(np.where(finite, outputs, np.nan))
         each, count = np.arange(len(trees)), finite.sum(axis=1)
         medians = ranked[each, (count - 1) // 2] / 2 + ranked[each, count // 2] / 2
-        return cls(trees, inputs, scaler, intervals, np.nan_to_num(medians))
+        return cls(trees, inputs, scaler, intervals, np.nan_to_num(medians), custom)
 
     def __call__(self, inputs: Floats) -> Floats:
         """The features of samples, given only their columns at `self.inputs`."""
@@ -49,7 +53,8 @@ class FeatureMap:
 
     def bounds(self, inputs: Floats) -> tuple[Floats, Floats]:
         """The lower and the upper bounds of those features."""
-        lower, upper = _bounds(self.trees, self.inputs, self.scaler(inputs.T), self.intervals)
+        columns = self.scaler(inputs.T)
+        lower, upper = _bounds(self.trees, self.inputs, columns, self.intervals, self.custom)
         finite = (np.isfinite(lower) & np.isfinite(upper)).T
         return (
             np.ascontiguousarray(np.where(finite, lower.T, self.medians)),
@@ -58,9 +63,13 @@ class FeatureMap:
 
 
 def _bounds(
-    trees: Sequence[Ints], inputs: Ints, columns: Floats, intervals: Floats | None
+    trees: Sequence[Ints], inputs: Ints, columns: Floats, intervals: Floats | None, custom: Custom
 ) -> list[Floats]:
     trees = [np.where(tree >= 0, np.searchsorted(inputs, tree), tree) for tree in trees]
+    if custom and trees:
+        outputs = np.empty((1, len(trees), columns.shape[1]))
+        PythonInterpreter(custom, columns)(individual(trees), 0, outputs)
+        return [outputs[0]] * 2
     if intervals is None:
         return [evaluate(trees, columns)] * 2
     return evaluate_bounds(trees, columns, intervals)

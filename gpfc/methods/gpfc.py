@@ -1,10 +1,10 @@
 """GPFC (Tran, Xue and Zhang, 2016)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from numpy.random import RandomState
 
-from gpfc.compiled import Ints
+from gpfc.compiled import Floats, Ints
 from gpfc.fitness.sign_accuracy import SignAccuracy
 from gpfc.gp.shard import Search
 from gpfc.methods.base import FeatureConstructor
@@ -19,6 +19,8 @@ class GPFC(FeatureConstructor):
     sorted order is the positive one. With more classes, each gets a search against the rest.
     The defaults are the paper's, and docs/methods.md explains every parameter.
 
+    With `intervals=True` it takes missing values (NaN), in the way that IGPMFC does.
+
     `feature_set` is what `transform` returns: `constructed`, `selected`, `combined`,
     `full_constructed`, `subtrees` or `subtrees_selected`.
     Fitting sets `formulas_`, `selected_features_`, `fitness_` and `history_`.
@@ -31,7 +33,15 @@ class GPFC(FeatureConstructor):
         *,
         population_size: int | None = None,
         generations: int = 50,
-        functions: Sequence[str] = ("+", "-", "*", "/", "sqrt", "max", "if"),
+        functions: Sequence[str | Callable[..., Floats]] = (
+            "+",
+            "-",
+            "*",
+            "/",
+            "sqrt",
+            "max",
+            "if",
+        ),
         max_depth: int = 17,
         tournament_size: int = 7,
         crossover_rate: float = 0.8,
@@ -40,6 +50,8 @@ class GPFC(FeatureConstructor):
         constant_rate: float = 0.1,
         constant_range: Sequence[float] = (0.0, 1.0),
         zero_is_positive: bool = False,
+        intervals: bool = False,
+        feature_coverage: float = 0.99,
         initial_depth: Sequence[int] = (2, 6),
         mutation_depth: int = 5,
         leaf_rate: float = 0.8,
@@ -47,6 +59,8 @@ class GPFC(FeatureConstructor):
         early_stop: bool = True,
         scaling: str = "ternary",
         feature_set: str = "constructed",
+        engine: str = "numba",
+        fitness: Callable[[Floats, Ints], float] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
         random_state: int | RandomState | None = None,
@@ -62,6 +76,8 @@ class GPFC(FeatureConstructor):
         self.constant_rate = constant_rate
         self.constant_range = constant_range
         self.zero_is_positive = zero_is_positive
+        self.intervals = intervals
+        self.feature_coverage = feature_coverage
         self.initial_depth = initial_depth
         self.mutation_depth = mutation_depth
         self.leaf_rate = leaf_rate
@@ -69,13 +85,18 @@ class GPFC(FeatureConstructor):
         self.early_stop = early_stop
         self.scaling = scaling
         self.feature_set = feature_set
+        self.engine = engine
+        self.fitness = fitness
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
 
+    def _takes_gaps(self) -> bool:
+        return bool(self.intervals)
+
     def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
         positives = [1] if labels.max() == 1 else range(labels.max() + 1)
         return [
-            recipe.search(SignAccuracy(labels == label, bool(self.zero_is_positive)), n_trees=1)
-            for label in positives
+            recipe.search(SignAccuracy(own, bool(self.zero_is_positive)), own * 1, n_trees=1)
+            for own in (labels == label for label in positives)
         ]

@@ -1,10 +1,10 @@
 """GPMFC (Neshatian, Zhang and Andreae, 2012)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from numpy.random import RandomState
 
-from gpfc.compiled import Ints
+from gpfc.compiled import Floats, Ints
 from gpfc.fitness.interval_purity import IntervalPurity
 from gpfc.gp.shard import Search
 from gpfc.methods.base import FeatureConstructor
@@ -29,7 +29,7 @@ class GPMFC(FeatureConstructor):
         *,
         population_size: int | None = 1024,
         generations: int = 50,
-        functions: Sequence[str] = ("+", "-", "*", "/"),
+        functions: Sequence[str | Callable[..., Floats]] = ("+", "-", "*", "/"),
         max_depth: int = 8,
         tournament_size: int = 7,
         crossover_rate: float = 0.6,
@@ -46,6 +46,8 @@ class GPMFC(FeatureConstructor):
         early_stop: bool = True,
         scaling: str = "none",
         feature_set: str = "constructed",
+        engine: str = "numba",
+        fitness: Callable[[Floats, Ints], float] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
         random_state: int | RandomState | None = None,
@@ -69,12 +71,18 @@ class GPMFC(FeatureConstructor):
         self.early_stop = early_stop
         self.scaling = scaling
         self.feature_set = feature_set
+        self.engine = engine
+        self.fitness = fitness
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
 
     def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
         return [
-            recipe.search(IntervalPurity(labels, label, self.coverage, self.purity), n_trees=1)
+            recipe.search(
+                IntervalPurity(labels, label, self.coverage, self.purity),
+                (labels == label) * 1,
+                n_trees=1,
+            )
             for label in range(labels.max() + 1)
         ]

@@ -1,9 +1,10 @@
 """IGPMFC (Tran, Zhang, Andreae and Xue, 2016)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from numpy.random import RandomState
 
+from gpfc.compiled import Floats, Ints
 from gpfc.methods.gpmfc import GPMFC
 
 
@@ -21,7 +22,7 @@ class IGPMFC(GPMFC):
         *,
         population_size: int | None = 1024,
         generations: int = 50,
-        functions: Sequence[str] = ("+", "-", "*", "/"),
+        functions: Sequence[str | Callable[..., Floats]] = ("+", "-", "*", "/"),
         max_depth: int = 8,
         tournament_size: int = 7,
         crossover_rate: float = 0.6,
@@ -39,6 +40,8 @@ class IGPMFC(GPMFC):
         early_stop: bool = True,
         scaling: str = "none",
         feature_set: str = "constructed",
+        engine: str = "numba",
+        fitness: Callable[[Floats, Ints], float] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
         random_state: int | RandomState | None = None,
@@ -63,6 +66,8 @@ class IGPMFC(GPMFC):
             early_stop=early_stop,
             scaling=scaling,
             feature_set=feature_set,
+            engine=engine,
+            fitness=fitness,
             n_jobs=n_jobs,
             verbose=verbose,
             random_state=random_state,

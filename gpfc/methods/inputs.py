@@ -5,9 +5,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from gpfc.compiled import Floats, Ints
+from gpfc.data.tables.grid import MOST_CELLS
 from gpfc.errors import GpfcError
+
+
+def dense(X: Any) -> Floats:
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] > MOST_CELLS:
+        raise GpfcError(
+            f"A sparse table is made dense, and this one would have over {MOST_CELLS:,} cells. "
+            "Give fewer rows or columns."
+        )
+    return X.toarray() if sparse.issparse(X) else X
 
 
 def require_finite(X: Floats, names: Sequence[str], method: str, takes_gaps: bool) -> None:
@@ -19,7 +30,7 @@ def require_finite(X: Floats, names: Sequence[str], method: str, takes_gaps: boo
     if not takes_gaps and np.isnan(X).any():
         raise GpfcError(
             f"{method} cannot take missing values (NaN), and {_located(np.isnan(X), names)}. "
-            "Impute them, or fit IGPMFC or MultGPFC(intervals=True)."
+            "Impute them, or fit IGPMFC, or MultGPFC or GPFC with intervals=True."
         )
 
 

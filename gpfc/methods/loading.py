@@ -2,14 +2,20 @@
 
 import os
 import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+from sklearn.base import clone
 
 from gpfc.errors import GpfcError, unknown
 from gpfc.methods.base import FeatureConstructor
+from gpfc.methods.classifier import FormulaClassifier
 from gpfc.methods.gpfc import GPFC
 from gpfc.methods.gpmfc import GPMFC
 from gpfc.methods.igpmfc import IGPMFC
-from gpfc.methods.model import Model
+from gpfc.methods.model import Model, require_size
 from gpfc.methods.multgpfc import MultGPFC
 
 ESTIMATORS: dict[str, type[FeatureConstructor]] = {
@@ -17,17 +23,29 @@ ESTIMATORS: dict[str, type[FeatureConstructor]] = {
 }
 
 
-def load(source: str | os.PathLike[str]) -> FeatureConstructor:
+def load(
+    source: str | os.PathLike[str], functions: Sequence[Callable[..., Any]] = ()
+) -> FeatureConstructor | FormulaClassifier:
     """Return the fitted estimator in a file written by `save`, or in such a file's text.
 
-    The `model` column of `individuals.parquet` holds that text. Loading runs no code from it.
+    The `model` column of `individuals.parquet` holds that text. Loading runs no code from it, so
+    a model with primitives written in Python needs them again, as `functions`.
     """
     is_text = isinstance(source, str) and re.match(r'\s*{\s*"', source)
-    model = Model.from_json(str(source) if is_text else Path(source).read_bytes())
+    require_size(len(str(source)) if is_text else Path(source).stat().st_size)
+    model = Model.from_json(str(source) if is_text else Path(source).read_bytes(), functions)
     if model.method not in ESTIMATORS:
         raise unknown("method", model.method, ESTIMATORS)
     estimator = ESTIMATORS[model.method]()
     if extra := model.parameters.keys() - estimator.get_params().keys():
         raise GpfcError(f"This model has the unknown parameter {min(extra)!r}. Upgrade gpfc.")
     settings = {k: tuple(v) if isinstance(v, list) else v for k, v in model.parameters.items()}
-    return estimator.set_params(**settings)._adopt(model)
+    estimator.set_params(**settings)
+    if estimator._takes_gaps() != (model.features.intervals is not None):
+        raise GpfcError(
+            "This model is damaged: its intervals do not fit its method. Save it again."
+        )
+    estimator._adopt(replace(model, head=None))
+    if model.head is None:
+        return estimator
+    return FormulaClassifier(clone(estimator), model.head.name)._adopt(estimator, model.head)

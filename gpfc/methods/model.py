@@ -1,22 +1,31 @@
 """A fitted model, and its JSON form."""
 
 import json
-from collections.abc import Mapping, Sequence
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpfc.compiled import Floats, Ints
+from gpfc.compiled import Ints
 from gpfc.data.scaling import SCALINGS, Scaler
 from gpfc.errors import GpfcError
+from gpfc.files import replacing
+from gpfc.gp.custom import PythonFunction, custom_among
 from gpfc.gp.formulas import formula, from_prefix, to_prefix
 from gpfc.methods.feature_map import FeatureMap
 from gpfc.methods.feature_sets import features_in, member_trees
+from gpfc.methods.heads import Head, head_document, parse_head
+from gpfc.methods.parameters import require_primitives
+from gpfc.methods.stored import finite
 from gpfc.version import __version__
 
 FORMAT = "gpfc-model"
 FORMAT_VERSION = 1
+MOST_BYTES = 100_000_000
 
 
 class HistoryRow(NamedTuple):
@@ -41,12 +50,19 @@ class Model:
     fitness: float
     evaluations: int
     history: Sequence[HistoryRow]
+    head: Head | None = None  # the classifier on top
 
     def formulas(self) -> list[str]:
-        return [formula(tree, self.names) for tree in self.trees]
+        return [formula(tree, self.names, self.features.custom) for tree in self.trees]
 
     def selected(self) -> list[str]:
         return [self.names[feature] for feature in features_in(self.trees).tolist()]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        data = self.to_json().encode()
+        require_size(len(data))
+        with replacing(Path(path)) as stream:
+            stream.write(data)
 
     def to_json(self) -> str:
         inputs = self.features.inputs.tolist()
@@ -58,13 +74,14 @@ class Model:
             "method": self.method,
             "parameters": self.parameters,
             "formulas": self.formulas(),  # for people; `trees` is what is read back
-            "trees": [to_prefix(tree) for tree in self.trees],
+            "trees": [to_prefix(tree, self.features.custom) for tree in self.trees],
             "n_features_in": self.n_features_in,
             "named": self.named,
             "names": [self.names[feature] for feature in inputs],
             "scaling": np.where(np.isnan(learnt), np.array(None), learnt).tolist(),
             "intervals": None if intervals is None else intervals.tolist(),
             "medians": self.features.medians.tolist(),
+            "classifier": head_document(self.head) if self.head else None,
             "fitness": self.fitness,
             "evaluations": self.evaluations,
             "history": self.history,
@@ -72,7 +89,7 @@ class Model:
         return json.dumps(document, allow_nan=False)
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Model":
+    def from_json(cls, text: str | bytes, functions: Sequence[Callable[..., Any]] = ()) -> "Model":
         try:
             document = json.loads(text)
             if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -82,13 +99,18 @@ class Model:
                     f"This model has format version {document['format_version']}, and this gpfc "
                     f"reads up to {FORMAT_VERSION}. Upgrade gpfc."
                 )
-            return _parse(document)
+            return _parse(document, functions)
         except GpfcError:
             raise
+        except (json.JSONDecodeError, UnicodeDecodeError) as error:
+            raise GpfcError(
+                f"This is not a gpfc model, or it is damaged: it is not JSON ({error}). "
+                "Give a whole file from `gpfc fit` or `save`."
+            ) from None
         except (
             ValueError,
             TypeError,
-            KeyError,
+            LookupError,
             AttributeError,
             OverflowError,
             RecursionError,
@@ -97,9 +119,11 @@ class Model:
             raise GpfcError(f"This model is damaged: {cause}. Save it again.") from None
 
 
-def _parse(document: dict[str, Any]) -> Model:
+def _parse(document: dict[str, Any], functions: Sequence[Callable[..., Any]]) -> Model:
     parameters, n_features = document["parameters"], int(document["n_features_in"])
-    trees = [from_prefix(text, n_features) for text in document["trees"]]
+    parameters["functions"] = _own_functions(parameters["functions"], functions)
+    custom = custom_among(parameters["functions"])
+    trees = [from_prefix(text, n_features, custom) for text in document["trees"]]
     if not trees or parameters["scaling"] not in SCALINGS:
         raise ValueError("it has no trees, or an unknown scaling")
     # Bounded by the names, so that a false width cannot make a huge feature set.
@@ -111,13 +135,15 @@ def _parse(document: dict[str, Any]) -> Model:
     learnt = document["scaling"]
     n_learnt = {"none": 0, "rank": len(learnt[0]) if len(inputs) and learnt else 0}
     shape = (len(inputs), n_learnt.get(parameters["scaling"], 2))
-    scaler = Scaler(parameters["scaling"], _finite(learnt, shape, parameters["scaling"] == "rank"))
+    scaler = Scaler(parameters["scaling"], finite(learnt, shape, parameters["scaling"] == "rank"))
     intervals = document.get("intervals")
     if intervals is not None:
-        intervals = _finite(intervals, (len(inputs), 2))
-        if (intervals[:, 0] > intervals[:, 1]).any():
-            raise ValueError("an interval ends below its start")
-    medians = _finite(document["medians"], (len(feature_trees),))
+        intervals = finite(intervals, (len(inputs), 2))
+        if custom or (intervals[:, 0] > intervals[:, 1]).any():
+            raise ValueError("an interval ends below its start, or meets a Python function")
+    medians = finite(document["medians"], (len(feature_trees),))
+    history = finite(document["history"], (len(document["history"]), len(HistoryRow._fields)))
+    head = document["classifier"]
     return Model(
         str(document["method"]),
         parameters,
@@ -125,15 +151,35 @@ def _parse(document: dict[str, Any]) -> Model:
         bool(document["named"]),
         dict(zip(inputs.tolist(), map(str, document["names"]), strict=True)),
         trees,
-        FeatureMap(feature_trees, inputs, scaler, intervals, medians),
-        float(document["fitness"]),
+        FeatureMap(feature_trees, inputs, scaler, intervals, medians, custom),
+        float(finite(document["fitness"], ())),
         int(document["evaluations"]),
-        [HistoryRow(*row) for row in document["history"]],
+        [HistoryRow(int(row[0]), int(row[1]), *row[2:]) for row in history.tolist()],
+        parse_head(head, len(feature_trees)) if head is not None else None,
     )
 
 
-def _finite(numbers: list[Any], shape: tuple[int, ...], or_gaps: bool = False) -> Floats:
-    array = np.array(numbers, dtype=np.float64).reshape(shape)
-    if not (np.isfinite(array) | (or_gaps & np.isnan(array))).all():
-        raise ValueError("a number is not finite")
-    return array
+def _own_functions(stored: list[str], given: Sequence[Callable[..., Any]]) -> list[str]:
+    """The stored list of functions, with each one written in Python taken from those given."""
+    by_name = {function.name: function for function in map(PythonFunction.of, given)}
+    functions = []
+    for text in stored:
+        name, is_own, _ = text.partition("@")
+        if is_own and name not in by_name:
+            raise GpfcError(
+                f"This model calls the Python function {name!r}, and a model file holds no code. "
+                "Pass that function: gpfc.load(path, functions=[...])."
+            )
+        if is_own and by_name[name] != text:
+            warnings.warn(f"{name} has other source than when this model was fitted.", stacklevel=5)
+        functions.append(by_name[name] if is_own else text)
+    require_primitives([function for function in functions if isinstance(function, PythonFunction)])
+    return functions
+
+
+def require_size(n_bytes: int) -> None:
+    if n_bytes > MOST_BYTES:
+        raise GpfcError(
+            f"A model file has at most {MOST_BYTES:,} bytes, not {n_bytes:,}. Only scaling='rank' "
+            "and classifiers other than 'logistic' make a model grow with the rows."
+        )

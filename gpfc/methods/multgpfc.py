@@ -1,10 +1,10 @@
 """MultGPFC (Tran, Zhang and Xue, 2016)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from numpy.random import RandomState
 
-from gpfc.compiled import Ints
+from gpfc.compiled import Floats, Ints
 from gpfc.data.folds import repeated_test_rows
 from gpfc.fitness.distance import Distance
 from gpfc.fitness.tree_accuracy import TreeAccuracy
@@ -35,7 +35,7 @@ class MultGPFC(FeatureConstructor):
         *,
         population_size: int | None = None,
         generations: int = 50,
-        functions: Sequence[str] = ("+", "-", "*", "max", "if"),
+        functions: Sequence[str | Callable[..., Floats]] = ("+", "-", "*", "max", "if"),
         max_depth: int = 8,
         tournament_size: int = 7,
         crossover_rate: float = 0.8,
@@ -54,6 +54,8 @@ class MultGPFC(FeatureConstructor):
         early_stop: bool = True,
         scaling: str = "ternary",
         feature_set: str = "constructed",
+        engine: str = "numba",
+        fitness: Callable[[Floats, Ints], float] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
         random_state: int | RandomState | None = None,
@@ -79,6 +81,8 @@ class MultGPFC(FeatureConstructor):
         self.early_stop = early_stop
         self.scaling = scaling
         self.feature_set = feature_set
+        self.engine = engine
+        self.fitness = fitness
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
@@ -89,4 +93,6 @@ class MultGPFC(FeatureConstructor):
     def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
         held_out = repeated_test_rows(labels, self.inner_folds, self.inner_repeats, recipe.random)
         fitness = WeightedSum(float(self.alpha), TreeAccuracy(labels, held_out), Distance(labels))
-        return [recipe.search(fitness, n_trees=int(self.trees_per_class * (labels.max() + 1)))]
+        return [
+            recipe.search(fitness, labels, n_trees=int(self.trees_per_class * (labels.max() + 1)))
+        ]

@@ -1,5 +1,6 @@
 """What each estimator parameter may be."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -9,7 +10,10 @@ import numpy as np
 from gpfc.data.scaling import SCALINGS
 from gpfc.errors import GpfcError
 from gpfc.fitness.interval_purity import PURITIES
-from gpfc.gp.nodes import CONSTANT_LIMIT, DEPTH_LIMIT, FUNCTIONS
+from gpfc.gp.custom import PythonFunction
+from gpfc.gp.formulas import RESERVED
+from gpfc.gp.nodes import CONSTANT_LIMIT, DEPTH_LIMIT, FUNCTIONS, MAX_CUSTOM_ARITY
+from gpfc.gp.shard import ENGINES
 
 _RANDOM_TREE_DEPTH_LIMIT = 10  # a full tree of `if` then has 29,524 nodes
 
@@ -79,11 +83,20 @@ def interval(rule: Rule) -> Rule:
 FLAG = Rule("true or false", lambda value: isinstance(value, bool | np.bool_), bool)
 SEED = whole(0, 2**32 - 1)
 _RATE = real(0, 1)
+_PYTHON = Rule("a Python function", callable, PythonFunction.of)
+_BUILT_IN = one_of(FUNCTIONS)
+_PRIMITIVE = Rule(
+    f"{_BUILT_IN.expected}, or {_PYTHON.expected}",
+    lambda item: callable(item) or _BUILT_IN.allows(item),
+    lambda item: (_PYTHON if callable(item) else _BUILT_IN).plain(item),
+)
 
 RULES = {
     "population_size": optional(whole(1, 10_000_000)),
     "generations": whole(1, 1_000_000),
-    "functions": list_of(one_of(FUNCTIONS)),
+    "functions": list_of(_PRIMITIVE),
+    "engine": one_of(ENGINES),
+    "fitness": optional(_PYTHON),
     "max_depth": whole(1, DEPTH_LIMIT),
     "tournament_size": whole(1, 10_000),
     "crossover_rate": _RATE,
@@ -127,4 +140,18 @@ def checked(parameters: Mapping[str, Any], feature_sets: Iterable[str]) -> dict[
             f"crossover_rate ({plain['crossover_rate']}) and mutation_rate "
             f"({plain['mutation_rate']}) are alternatives and add up to more than 1. Lower one."
         )
+    own = [function for function in plain["functions"] if callable(function)]
+    if (own or plain["fitness"]) and plain["engine"] != "deap":
+        raise GpfcError("engine must be 'deap' to call a function written in Python.")
+    require_primitives(own)
     return plain
+
+
+def require_primitives(functions: list[PythonFunction]) -> None:
+    names = [function.name for function in functions]
+    for function, name in zip(functions, names, strict=True):
+        taken = name in RESERVED or names.count(name) > 1 or re.fullmatch(r"x\d+", name)
+        if taken or not name.isidentifier():
+            raise GpfcError(f"functions go by name, and {name!r} is not free. Use another `def`.")
+        if not 1 <= function.arity <= MAX_CUSTOM_ARITY:
+            raise GpfcError(f"functions must take 1 to {MAX_CUSTOM_ARITY} arrays; {name} does not.")

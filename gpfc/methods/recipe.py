@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gpfc.compiled import Floats
+from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
+from gpfc.fitness.python_fitness import PythonFitness
+from gpfc.gp.custom import custom_among
 from gpfc.gp.nodes import FUNCTIONS, constant_node
 from gpfc.gp.shard import Fitness, Search
 from gpfc.gp.variation import Breeding, Primitives
@@ -40,11 +42,14 @@ class Recipe:
         self.random = random
         self.population_size = population_size(settings, len(columns))
 
-    def search(self, fitness: Fitness, n_trees: int) -> Search:
+    def search(self, fitness: Fitness, labels: Ints, n_trees: int) -> Search:
+        """`labels` is what this search tells apart, for a fitness that replaces the method's."""
         settings = self.settings
+        custom = custom_among(settings["functions"])
+        built_in = [FUNCTIONS[name] for name in settings["functions"] if name in FUNCTIONS]
         low, high = map(constant_node, settings.get("constant_range", (0, 0)))
         primitives = Primitives(
-            functions=np.array([FUNCTIONS[name] for name in settings["functions"]], dtype=np.int32),
+            functions=np.array([*built_in, *custom], dtype=np.int32),
             n_features=len(self.columns),
             constant_rate=settings.get("constant_rate", 0.0),
             first_constant=low,
@@ -64,7 +69,7 @@ class Recipe:
         )
         return Search(
             self.columns,
-            fitness,
+            PythonFitness(settings["fitness"], labels) if settings["fitness"] else fitness,
             primitives,
             breeding,
             population_size=self.population_size,
@@ -74,4 +79,6 @@ class Recipe:
             early_stop=settings["early_stop"],
             key=int(self.random.randint(2**63, dtype=np.int64)),
             intervals=self.intervals,
+            engine=settings["engine"],
+            custom=custom,
         )

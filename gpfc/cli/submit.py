@@ -1,53 +1,29 @@
-"""The gpfc command. Each subcommand imports what it needs, so that --help is quick."""
+"""gpfc submit."""
 
 import argparse
 import secrets
-import sys
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from gpfc import launch
+from gpfc.cli.shared import add_command, count
 from gpfc.errors import GpfcError
-from gpfc.version import __version__
 
 if TYPE_CHECKING:
     from gpfc.experiment.settings import Sweep
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
-    return int(text)
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="gpfc",
-        description="Genetic-programming feature construction for classification.",
-        epilog="Sweeps run with python -m gpfc.launch.",
-    )
-    parser.add_argument("--version", action="version", version=f"gpfc {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    about = "download data sets into GPFC_DATA_DIR, for machines with no network"
-    fetch = commands.add_parser("fetch", help=about, description=about)
-    fetch.add_argument("datasets", nargs="*", metavar="DATASET", help="default: all")
-    fetch.set_defaults(command=_fetch)
+def add_to(commands: Any) -> None:
     submit = commands.add_parser("submit", help="run a sweep on Slurm or Kubernetes")
     targets = submit.add_subparsers(required=True, metavar="TARGET")
     _slurm_options(_target(targets, "slurm", "run a sweep as a Slurm job, and follow its log"))
     _k8s_options(_target(targets, "k8s", "run a sweep as a KubeRay RayJob"))
-    return parser
 
 
 def _target(targets: Any, name: str, about: str) -> argparse.ArgumentParser:
-    parser = targets.add_parser(
-        name,
-        help=about,
-        description=about,
-        usage="%(prog)s [options] -- [the arguments of python -m gpfc.launch]",
-        allow_abbrev=False,
-    )
+    usage = "%(prog)s [options] -- [the arguments of python -m gpfc.launch]"
+    parser = add_command(targets, name, about, usage=usage)
     parser.add_argument("arguments", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--dry-run", action="store_true", help="print the submission instead")
     return parser
@@ -55,8 +31,8 @@ def _target(targets: Any, name: str, about: str) -> argparse.ArgumentParser:
 
 def _slurm_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--nodes", type=_count, default=1, help="default: 1")
-    add("--cpus", type=_count, help="per node; default: whole nodes, with all their memory")
+    add("--nodes", type=count, default=1, help="default: 1")
+    add("--cpus", type=count, help="per node; default: whole nodes, with all their memory")
     add("--memory", help="per node, such as 16G; allow 1.5G, and 0.6G per CPU")
     add("--partition")
     add("--account")
@@ -71,22 +47,13 @@ def _k8s_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--image", required=True, help="built from docker/Dockerfile")
     add("--volume", required=True, help="the PersistentVolumeClaim for data and results")
-    add("--workers", type=_count, default=1, help="pods; default: 1")
-    add("--cpus", type=_count, default=4, help="per worker pod; default: 4")
+    add("--workers", type=count, default=1, help="pods; default: 1")
+    add("--cpus", type=count, default=4, help="per worker pod; default: 4")
     add("--memory", help="per worker pod; default: 1Gi, and 1Gi per CPU")
     add("--head-memory", default="8Gi", help="for Ray's head and the driver; default: 8Gi")
     add("--namespace", help="default: kubectl's")
     add("--name", default=f"gpfc-{secrets.token_hex(3)}", help="of the job; default: random")
     parser.set_defaults(command=_submit_k8s)
-
-
-def _fetch(options: argparse.Namespace) -> int:
-    from gpfc.data.catalog import DATASETS, fetch_dataset
-
-    for name in options.datasets or DATASETS:
-        files = fetch_dataset(name)
-        print(f"{name}: {files[0].parent if files else 'ships with gpfc'}")
-    return 0
 
 
 def _checked_sweep(arguments: Sequence[str]) -> "Sweep":
@@ -135,15 +102,3 @@ def _submit_k8s(options: argparse.Namespace) -> int:
     namespace = f" --namespace {options.namespace}" if options.namespace else ""
     print(f"Once it runs, follow it with: kubectl logs --follow job/{options.name}{namespace}")
     return 0
-
-
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit code."""
-    options = _parser().parse_args(arguments)
-    try:
-        return options.command(options)
-    except (GpfcError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130

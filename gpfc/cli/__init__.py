@@ -1,0 +1,30 @@
+"""The gpfc command. Each subcommand imports what it needs when it runs, so that --help is quick."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from gpfc.cli import apply, export, fetch, fit, submit
+from gpfc.errors import exit_code
+from gpfc.version import __version__
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gpfc",
+        description="Genetic-programming feature construction for classification.",
+        epilog="Start with: gpfc fit DATA --target COLUMN --output model.json. "
+        "Sweeps run with python -m gpfc.launch.",
+    )
+    parser.add_argument("--version", action="version", version=f"gpfc {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in fit, apply, export, fetch, submit:
+        module.add_to(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
+    options = _parser().parse_args(arguments)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    return exit_code(lambda: options.command(options), "Interrupted.")

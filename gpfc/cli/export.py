@@ -1,0 +1,59 @@
+"""gpfc formulas and gpfc export."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from gpfc.cli.shared import add_command, require_writable
+from gpfc.errors import GpfcError
+
+_FILTERS = {"dataset": str, "method": str, "config": str, "seed": int, "fold": int}
+
+
+def add_to(commands: Any) -> None:
+    parser = add_command(commands, "formulas", "print a model's formulas, simplified")
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument("--format", choices=["text", "latex", "graphviz"], default="text")
+    parser.set_defaults(command=_formulas)
+
+    parser = add_command(
+        commands,
+        "export",
+        "save the best individual of a sweep's run as a model",
+        epilog="Of the runs that match, the one with the best training fitness is taken.",
+    )
+    parser.add_argument("results", type=Path, metavar="RESULTS", help="a sweep's output folder")
+    for name, kind in _FILTERS.items():
+        parser.add_argument(f"--{name}", type=kind, help="as in individuals.parquet")
+    parser.add_argument("--output", type=Path, metavar="FILE", required=True, help="as model.json")
+    parser.set_defaults(command=_export)
+
+
+def _formulas(options: argparse.Namespace) -> None:
+    from gpfc.methods.loading import load
+
+    print("\n".join(load(options.model).export_formulas(options.format)))
+
+
+def _export(options: argparse.Namespace) -> None:
+    from gpfc.files import replacing
+    from gpfc.results.reading import read_results
+    from gpfc.results.schema import KEY, SCHEMAS, table_path
+
+    require_writable(options.output, [table_path(options.results, name) for name in SCHEMAS])
+    runs = read_results(options.results).individuals
+    for name in _FILTERS:
+        if (wanted := getattr(options, name)) is not None:
+            stored = ", ".join(map(str, runs[name].unique()[:30]))
+            runs = runs[runs[name] == wanted]
+            if runs.empty:
+                raise GpfcError(f"No such run has the {name} {wanted!r}. Choose from: {stored}.")
+    if runs.empty:
+        raise GpfcError(f"{options.results} holds only baselines, which have no formulas.")
+    for name in "dataset", "method", "config":
+        if len(choices := runs[name].unique()) > 1:
+            raise GpfcError(f"The runs differ in their {name}. Set --{name}: {', '.join(choices)}.")
+    best = runs.loc[runs.fitness.idxmax()]
+    with replacing(options.output) as stream:
+        stream.write(best.model.encode())
+    print(f"Saved {options.output}, from the run", *(f"{name}={best[name]}" for name in KEY))

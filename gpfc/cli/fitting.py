@@ -1,0 +1,144 @@
+"""What gpfc fit does and prints."""
+
+import argparse
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from sklearn.base import clone
+
+from gpfc.cli.shared import require_writable, table_options
+from gpfc.data.folds import Fold
+from gpfc.data.tables.reading import read
+from gpfc.errors import GpfcError, unknown
+from gpfc.experiment.dataset import Dataset
+from gpfc.experiment.estimate import estimate
+from gpfc.methods.base import LONG_FIT_SECONDS, FeatureConstructor
+from gpfc.methods.classifier import FormulaClassifier
+from gpfc.methods.loading import ESTIMATORS
+from gpfc.methods.model import HistoryRow
+from gpfc.methods.parameters import SEED
+
+_PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False, "soft_wrap": True}
+
+
+def fit(options: argparse.Namespace) -> None:
+    out, log = Console(**_PLAIN), Console(stderr=True, **_PLAIN)
+    require_writable(options.output, [options.data, table_options(options).labels])
+    constructor = _constructor(options)
+    table = read(options.data, table_options(options), needs_labels=True)
+    out.print("\n".join(table.account))
+    data = Dataset.of(table.X, table.y, table.groups)
+    folds = [] if options.no_estimate else _folds(data, options)
+
+    with Progress(console=log, transient=True, disable=not log.is_terminal) as progress:
+        fits = _Fits(constructor, options.classifier, progress, n_fits=1 + len(folds))
+        model = fits(table.X, table.y)
+        scores = estimate(fits, data, folds) if folds else None
+    model.save(options.output)
+
+    _print_model(out, model)
+    if scores is not None:
+        _print_estimate(out, scores, len(folds), data)
+    out.print(f"\nSaved {options.output}. Use it with: gpfc predict {options.output} DATA")
+    if options.classifier != "logistic" or constructor.scaling == "rank":
+        out.print("It holds values of each training sample, so share it as you would the data.")
+
+
+def _constructor(options: argparse.Namespace) -> FeatureConstructor:
+    """In the form that takes gaps. On complete data, that finds the same formulas."""
+    by_name = {name.lower(): estimator for name, estimator in ESTIMATORS.items()}
+    constructor = by_name["igpmfc" if options.method == "gpmfc" else options.method]()
+    known = constructor.get_params()
+    settings = {"random_state": SEED.check("--seed", options.seed), "n_jobs": options.jobs or -1}
+    if "intervals" in known:
+        settings["intervals"] = True
+    for name, _, value in (setting.partition("=") for setting in options.set):
+        if name not in known:
+            raise unknown("parameter", name, known)
+        settings[name] = _value(value)
+    constructor.set_params(**settings)._checked_parameters()
+    return constructor
+
+
+def _value(text: str) -> Any:
+    """A number, a truth value, a word, or a list of those. YAML cannot read `[+,-,*]`."""
+    if text.startswith("["):
+        return [_value(item.strip(" '\"")) for item in text.strip("[]").split(",")]
+    for kind in int, float:
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return {"true": True, "false": False, "null": None}.get(text.lower(), text)
+
+
+def _folds(data: Dataset, options: argparse.Namespace) -> list[Fold]:
+    try:
+        return data.checked_folds(options.folds, options.seed, "--folds")
+    except GpfcError as error:
+        raise GpfcError(f"{error} Or set --no-estimate.") from None
+
+
+class _Fits:
+    """Fits a model each time it is called, and shows how far all the fits have come."""
+
+    def __init__(
+        self, constructor: FeatureConstructor, classifier: str, progress: Progress, n_fits: int
+    ) -> None:
+        self._constructor, self._classifier = constructor, classifier
+        self._progress, self._n_fits, self._n_done = progress, n_fits, 0
+        self._task = progress.add_task("Loading the kernels (the first use compiles them)")
+
+    def __call__(self, X: pd.DataFrame, y: Any) -> FormulaClassifier:
+        self._name = f"Fold {self._n_done} of {self._n_fits - 1}" if self._n_done else "All samples"
+        forecast = None if self._n_done else self._announce
+        fitted = clone(self._constructor)._fit(X, y, self._observe, forecast)
+        self._progress.console.print(f"{self._name}: best fitness {fitted.fitness_:.4f}")
+        self._n_done += 1
+        return FormulaClassifier(self._constructor, self._classifier)._fit_head(fitted, X, y)
+
+    def _announce(self, seconds: float) -> None:
+        total = timedelta(seconds=round(seconds * self._n_fits) + 1)
+        self._progress.console.print(f"Searches to do: {self._n_fits}, in roughly {total}.")
+        if total.total_seconds() > LONG_FIT_SECONDS:
+            self._progress.console.print(
+                "Warning: this may take hours. To shorten it, stop with Ctrl-C and set "
+                "--no-estimate, --method gpfc or --set generations=10, or give fewer rows."
+            )
+
+    def _observe(self, row: HistoryRow, n_searches: int) -> None:
+        share = (row.search + (row.generation + 1) / self._constructor.generations) / n_searches
+        self._progress.update(
+            self._task,
+            completed=100 * (self._n_done + share) / self._n_fits,
+            description=f"{self._name}, generation {row.generation}: {row.best_fitness:.4f}",
+        )
+
+
+def _print_model(out: Console, model: FormulaClassifier) -> None:
+    out.print(f"\nFormulas, over columns after {model.constructor_.scaling!r} scaling:")
+    for number, formula in enumerate(model.export_formulas()):
+        out.print(f"  cf{number} = {formula}")
+    genes = model.selected_features_
+    out.print(f"\nSelected features ({len(genes):,} of {model.n_features_in_:,}):")
+    out.print(f"  {', '.join(genes)}")
+
+
+def _print_estimate(out: Console, scores: pd.DataFrame, n_folds: int, data: Dataset) -> None:
+    kept = "" if data.groups is None else ", and each group in one fold"
+    out.print(f"\nCross-validated over {n_folds} folds, with the search inside each{kept}:")
+    table = Table("", box=box.SIMPLE_HEAD, show_edge=False)
+    for heading in "accuracy %", "95% interval", "balanced %":
+        table.add_column(heading, justify="right")
+    for name, row in (100 * scores).iterrows():
+        interval = f"{row.low:.0f} to {row.high:.0f}"
+        table.add_row(name, f"{row.accuracy:.1f}", interval, f"{row.balanced:.1f}")
+    out.print(table, soft_wrap=False)
+    if np.bincount(data.labels).min() < n_folds:
+        out.print("A class has fewer samples than there are folds, so its share is uncertain.")

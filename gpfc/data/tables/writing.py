@@ -1,0 +1,42 @@
+"""Writing a table for a user, whose names and ids stay text in a spreadsheet."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gpfc.errors import GpfcError
+from gpfc.files import replacing
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+SUFFIXES = (*_DELIMITERS, ".xlsx", ".parquet")
+_MOST_IN_A_SHEET = (1_048_575, 16_384)
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """In the format that the name ends in, which is one of `SUFFIXES`."""
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx" and any(map(int.__gt__, table.shape, _MOST_IN_A_SHEET)):
+        raise GpfcError(f"The table is too large for a sheet. Write {path.with_suffix('.csv')}.")
+    with replacing(path) as stream:
+        if suffix == ".parquet":
+            table.to_parquet(stream, index=False)
+        elif suffix == ".xlsx":
+            as_text = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
+            table.to_excel(stream, index=False, engine="xlsxwriter", engine_kwargs=as_text)
+        else:
+            stream.write(delimited_text(table, _DELIMITERS[suffix]).encode())
+
+
+def delimited_text(table: pd.DataFrame, delimiter: str = ",") -> str:
+    texts = table.select_dtypes(exclude="number").map(_escaped)
+    table = table.copy()
+    table[texts.columns] = texts
+    return table.rename(columns=_escaped).to_csv(sep=delimiter, index=False)
+
+
+def _escaped(cell: Any) -> Any:
+    """An apostrophe before what would start a formula. A negative number starts none."""
+    risky = isinstance(cell, str) and re.match(r"\s*([=+@]|-(?!\d+(\.\d+)?\Z))", cell)
+    return f"'{cell}" if risky else cell

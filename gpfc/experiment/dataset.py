@@ -1,0 +1,75 @@
+"""A labelled table, ready to be split."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from gpfc.compiled import Ints
+from gpfc.data.folds import Fold, group_folds, weka_folds
+from gpfc.data.tables.options import Options
+from gpfc.errors import GpfcError
+from gpfc.methods.inputs import encode_labels
+
+_FEW_CLASSES = 10
+
+
+class File(NamedTuple):
+    """A user's table, and how to read it."""
+
+    path: Path
+    options: Options
+
+
+@dataclass(frozen=True)
+class Dataset:
+    X: pd.DataFrame
+    classes: list[str]
+    labels: Ints
+    groups: Ints | None = None
+
+    @classmethod
+    def of(cls, X: pd.DataFrame, y: pd.Series, groups: pd.Series | None = None) -> Self:
+        classes, labels = encode_labels(y)
+        if len(classes) > max(_FEW_CLASSES, len(labels) // 3):
+            raise GpfcError(
+                f"{y.name!r} has {len(classes):,} different values in {len(labels):,} samples, so "
+                "it looks like a measurement or an id. The target must be a column of classes."
+            )
+        return cls(X, classes.tolist(), labels, None if groups is None else groups.factorize()[0])
+
+    @cached_property
+    def digest(self) -> str:
+        content = hashlib.sha256(self.X.to_numpy("<f8").tobytes())
+        groups = [] if self.groups is None else [self.groups.tolist()]
+        names = [list(self.X.columns), self.classes, self.labels.tolist(), *groups]
+        content.update(json.dumps(names).encode())
+        return content.hexdigest()
+
+    def folds(self, labels: Ints, n_folds: int, seed: int) -> list[Fold]:
+        """`labels` are this table's, or a shuffle of them."""
+        if self.groups is None:
+            return weka_folds(labels, n_folds, seed)
+        return group_folds(labels, self.groups, n_folds, seed)
+
+    def checked_folds(self, n_folds: int, seed: int, option: str) -> list[Fold]:
+        units = "samples" if self.groups is None else "groups"
+        count = len(self.labels) if self.groups is None else self.groups.max() + 1
+        if not 2 <= n_folds <= count:
+            raise GpfcError(f"{option} must be from 2 to its {count:,} {units}, not {n_folds}.")
+        if self.groups is not None and n_folds > np.bincount(self.labels).max():
+            raise GpfcError(f"With groups, {option} must not pass the size of the largest class.")
+        folds = self.folds(self.labels, n_folds, seed)
+        if any(len(fold.test) == 0 for fold in folds):
+            raise GpfcError(f"The groups do not fill {n_folds} folds. Lower {option}.")
+        if any(len(np.unique(self.labels[fold.train])) < 2 for fold in folds):
+            raise GpfcError(
+                "A training fold would hold only one class. "
+                f"Give at least two classes with two {units} each."
+            )
+        return folds
