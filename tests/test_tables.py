@@ -136,6 +136,7 @@ MISTAKES = [
     (LABELLED, {}, "set `genes_in_rows`"),
     (AMBIGUOUS, {}, "'1,234' in row 2, column 'a' could have.*Set `decimal`"),
     (AMBIGUOUS.replace(",", "."), {}, "Set `decimal`"),
+    ('a,chr,y\n1.234,"1,2",x\n', {"ignore": "chr"}, "Set `decimal`"),
     (CLEAN.replace("P3,3e-2,", "P3,"), {}, "row 4 has 4 cells, and its header 5"),
     (CLEAN.replace("8.5", "8,5"), {}, "row 5 has 6 cells"),
     (CLEAN.replace("P2", '"P2'), {}, "row 3 cannot be split"),
@@ -188,6 +189,45 @@ def test_labels_are_joined_by_sample_name(saved):
         read_table(genes, labels=saved(text + "\nnormal,P1"), genes_in_rows=True)
 
 
+@pytest.mark.parametrize(
+    ("data", "labels"),
+    [
+        (",sample_id,g\n0,ann,1.5\n1,bob,2.5", ",name,y\n0,bob,B\n1,ann,A"),
+        ("id,g\n2,1.5\n1,2.5", '"","no","y"\n"1",2,A\n"2",1,B'),
+        ("patient_id,sample_id,g\np,s1,1.5\nq,s2,2.5", "sample_id,y\ns2,B\ns1,A"),
+        ("id,g\nann,1.5\nbob,2.5", "bob,B\nann,A"),
+        ("id,g\nann,1.5\nbob,2.5", "#Patient,Kind\n#STRING,STRING\nPATIENT,y\nbob,B\nann,A"),
+    ],
+)
+def test_labels_are_joined_by_names_and_not_by_row_numbers(data, labels, saved):
+    X, y = read_table(saved(data), labels=saved(labels, "labels.csv"))
+    assert dict(zip(X.g, y, strict=True)) == {1.5: "A", 2.5: "B"}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("id,g\nPatient 1,\nPatient 2,2\nPatient 3,3", {}, [np.nan, 2, 3]),
+        ("id,g,h\nP 1,1,2\nP 2,,", {}, [1, np.nan]),
+        ("g\n1,5\n2,5", {"decimal": ","}, [1.5, 2.5]),
+        ("g\n-999.0\n2", {"missing_values": [-999]}, [np.nan, 2]),
+        ("gene,s1,s2,s3\ng,1,,3\nh,4,,6", {"genes_in_rows": True}, [1, np.nan, 3]),
+        (",name,s1,s2\n0,h,1,2\n1,g,3,4", {"genes_in_rows": True}, [3, 4]),
+        ("Geneid,Chr,Start,Strand,Length,s1\ng,1,55,+,900,7", {"genes_in_rows": True}, [7]),
+    ],
+)
+def test_no_new_sample_is_lost_or_made_up(text, options, expected, saved):
+    X, _ = read_table(saved(text), columns=pd.Index(["g"]), **options)
+    np.testing.assert_array_equal(X.g, expected)
+
+
+def test_row_numbers_are_no_features_and_a_copy_of_the_labels_is_pointed_out(saved, capsys):
+    rows = [f"{n},{7 * n},{n + 1},{3 * n},{n % 3},{n % 2},{'ab'[n % 2]}" for n in range(12)]
+    X, _ = read_table(saved("\n".join([",sample,X,index,g,code,y", *rows])), "y")
+    assert (list(X.columns), X.index[1]) == (["g", "code"], "7")
+    assert "the class alone fixes 'code'" in capsys.readouterr().err
+
+
 def test_a_label_column_in_both_files_is_no_feature(saved):
     assert_holds(read_table(saved(CLEAN), "diagnosis", labels=saved(CLEAN, "labels.csv")))
 
@@ -214,6 +254,9 @@ def test_parquet(tmp_path):
     for frame in FRAME, FRAME.set_index("id").rename_axis(None):
         frame.to_parquet(tmp_path / "t.parquet")
         assert_holds(read_table(tmp_path / "t.parquet", "diagnosis"))
+    pd.DataFrame(NUMBERS, IDS).T.to_parquet(tmp_path / "t.parquet")
+    X, _ = read_table(tmp_path / "t.parquet", genes_in_rows=True)
+    assert_holds((X, pd.Series(LABELS)), NUMBERS)
 
 
 HEADER = """% a comment

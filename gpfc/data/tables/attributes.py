@@ -31,6 +31,7 @@ def read_attributes(lines: list[str]) -> Grid:
     )
     if len(declared) - 1 in grid.nominal:
         grid.target = grid.names[-1]
+    grid.target = next((name for name in grid.names if name.lower() == "class"), grid.target)
     for line in lines[:start]:
         if outputs := re.match(r"@outputs?\s+([^,]+)", line, re.IGNORECASE):
             grid.target = _unquoted(outputs[1])

@@ -29,34 +29,39 @@ def read_workbook(path: Path, options: Options) -> Grid:
     sheet = max(tables or sheets, key=lambda sheet: sheet.height)
     require_size(sheet.height - 1, sheet.width)
     rows = enumerate(sheet.to_python(skip_empty_area=False), 1)
-    grid = grid_of(filled_rows((n, [*map(_text, row)]) for n, row in rows), options.header_row)
+    texts = ((n, [_text(cell, options.decimal or ".") for cell in row]) for n, row in rows)
+    grid = grid_of(filled_rows(texts), options.header_row)
     if len(sheets) > 1:
         grid.notes.append(f"Sheet: {sheet.name!r}.")
     return grid
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, decimal: str = ".") -> str:
     """Python writes a float with every digit that it needs, so no value changes."""
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return repr(value).removesuffix(".0").replace(".", decimal)
     return "" if value is None else str(value)
 
 
-def read_parquet(path: Path, _options: Options) -> Grid:
+def read_parquet(path: Path, options: Options) -> Grid:
     with pq.ParquetFile(path) as file:
         require_size(file.metadata.num_rows, file.metadata.num_columns)
         table = file.read()
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])  # pandas stores it last
+    order = sorted(range(table.num_columns), key=lambda c: table.field(c).name not in index)
+    table = table.select(order)
     cells = np.empty(table.shape, dtype=TEXT)
     for place, column in enumerate(table.columns):
-        cells[:, place] = [_text(value).strip() for value in column.to_pylist()]
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        cells[:, place] = [
+            _text(value, options.decimal or ".").strip() for value in column.to_pylist()
+        ]
     names = table.column_names
     return Grid(
         [ROW_NAMES if name.startswith("__index_level_") else name for name in names],
         cells,
         range(1, len(cells) + 1),
         nominal={i for i, kind in enumerate(table.schema.types) if pa.types.is_dictionary(kind)},
-        aside={i: "the table's index" for i, name in enumerate(names) if name in index},
+        indexes={i for i, name in enumerate(names) if name in index},
     )
 
 
@@ -75,6 +80,8 @@ def read_matlab(path: Path, _options: Options) -> Grid:
     stored = io.loadmat(str(path), appendmat=False, variable_names=[matrix, "Y", "y"])
     values, labels = _dense(stored[matrix]), stored.get("Y", stored.get("y"))
     if matrix == "data" and labels is None:
+        if others := [n for n, shape in shapes.items() if sorted(shape) == [1, len(values)]]:
+            raise GpfcError(f"Its labels could be {others[0]!r}, or start data. Save them as Y.")
         values, labels = values[:, 1:], values[:, 0]
     grid = Grid([f"x{i}" for i in range(values.shape[1])], values, range(1, len(values) + 1))
     if labels is not None:

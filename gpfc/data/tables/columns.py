@@ -13,10 +13,12 @@ from gpfc.data.tables.numbers import numbers_of
 from gpfc.errors import GpfcError
 
 MOST_LEVELS = 100
+COUNTER = "it counts the rows"
 _ID_NAME = re.compile(
-    r"(?i:id|.*[ _.-]id|id[ _.-].*|unnamed: 0|\.\.\.1"
+    r"(?i:id|.*[ _.-]id|id[ _.-].*"
     r"|(sample|patient|subject|specimen)s?[ _.-]?(id|name|no\.?|(code )?number|code)?)|.*[a-z]I[Dd]"
 )
+_INDEX_NAME = re.compile(r"(?i)index|level_0|unnamed: 0(\.\d+)?|\.\.\.1")
 # Meant as a number, though it is none: with a unit, a bound, or the other decimal mark.
 _AMOUNT = re.compile(r"[-+]?([$€£<>] ?[-\d.,]+|[\d.,]+ ?[%$€£]|\d+[.,]\d+)")
 
@@ -31,25 +33,28 @@ class Columns:
         self.encoded: list[str] = []
         self.n_features = self.n_gaps = 0  # a nominal column counts once
 
-    def set_identifiers_aside(self, needed: set[int]) -> int | None:
-        """Return the column that best tells the samples apart, if any is made for that."""
+    def set_identifiers_aside(self, needed: set[int]) -> list[int]:
+        """Return the columns that can name the samples, the best first. Row numbers come last."""
         grid, ranked = self._grid, []
+        counts = (np.diff(self._values, axis=0) == 1).all(axis=0) & (len(self._values) >= 10)
         for column, name in enumerate(grid.names):
             named = bool(not grid.turned and _ID_NAME.fullmatch(name))
-            special = named or column == 0 or column in grid.aside or self._has_words[column]
-            if column in needed or not special or (grid.turned and not self._has_words[column]):
+            is_index = not grid.turned and (column in grid.indexes or _INDEX_NAME.fullmatch(name))
+            special = named or is_index or counts[column] or self._has_words[column]
+            if column in needed or not special:
                 continue
             values, texts = self._values[:, column], grid.texts(column)
             distinct, is_text = len(set(texts)) == len(texts), np.isnan(values).mean() > 0.5
-            if named and (is_text or (np.nan_to_num(values) % 1 == 0).all()):
+            whole = not is_text and (np.nan_to_num(values) % 1 == 0).all()
+            if (named or is_index) and (is_text or whole):
                 grid.aside.setdefault(column, "an identifier")
-                ranked.append((not distinct, 0, column))
+                ranked.append((2 if is_index and whole else not distinct, 0, column))
             elif distinct and is_text and not any(map(_AMOUNT.fullmatch, texts)):
-                ranked.append((False, 1, column))
-            elif len(values) >= 10 and (np.diff(values) == 1).all():
-                grid.aside.setdefault(column, "it counts the rows")
-                ranked.append((False, 2, column))
-        return min(ranked)[-1] if ranked else None
+                ranked.append((0, 1, column))
+            elif counts[column]:
+                grid.aside.setdefault(column, COUNTER)
+                ranked.append((2, 1, column))
+        return [column for *_, column in sorted(ranked)]
 
     def all_features(self, rows: Ints) -> pd.DataFrame:
         """Every column that is not set aside, as numbers or one-hot, in the file's order."""
@@ -96,14 +101,19 @@ class Columns:
         return [found[name] for name in names]
 
     def these_features(self, names: Sequence[str], rows: Ints) -> pd.DataFrame:
-        parts = [np.empty((len(rows), 0))]
+        parts, had_level = [np.empty((len(rows), 0))], dict[int, bool]()
         for column, level in self.sources(names):
             if level is not None:
                 parts.append(self._counted(indicators(self._categories(column, rows), [level])))
+                had_level[column] = had_level.get(column) or bool((parts[-1] == 1).any())
             elif self._words[rows, column].any():
                 raise self._stray_word(column, rows, "")
             else:
                 parts.append(self._counted(self._values[rows, column][:, None]))
+        if unmet := [self._grid.names[column] for column, met in had_level.items() if not met]:
+            self._grid.notes.append(
+                f"No sample has a value that the model knows in {listed(unmet)}."
+            )
         return pd.DataFrame(np.hstack(parts), columns=list(names), copy=False)
 
     def _counted(self, feature: Floats) -> Floats:
@@ -140,6 +150,7 @@ class Columns:
     def _stray_word(self, column: int, rows: Ints, more_options: str) -> GpfcError:
         strays = rows[self._words[rows, column]]
         word = str(self._grid.cells[strays[0], column])[:60]
+        more_options += " or --decimal" * bool(re.fullmatch(r"-?\d+[.,]\d+", word))
         others = f", and so are {len(strays) - 1:,} more cells there" if len(strays) > 1 else ""
         return GpfcError(
             f"{word!r} in {self._grid.where(strays[0], column)} is no finite number{others}. "

@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+import numpy as np
+
 from gpfc.data.tables.grid import Grid, require_size
 from gpfc.data.tables.options import Options
-from gpfc.data.tables.sheets import Row, filled_rows, grid_of, turned
+from gpfc.data.tables.sheets import Row, filled_rows, grid_of
+from gpfc.data.tables.turning import turned
 from gpfc.errors import GpfcError
 
 _ORANGE_ROLES = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
@@ -17,12 +20,16 @@ _ORANGE_TYPES = {"", "c", "continuous", "numeric", "s", "string", "text", "t", "
 
 
 def read_delimited(lines: list[str], options: Options) -> Grid:
-    delimiter = options.delimiter or _delimiter(lines)
+    delimiter = options.delimiter or _delimiter(lines, options.decimal)
     rows = _rows(lines, delimiter)
     known = {"decimal": None, "commas_likely": delimiter == ";"}
     if options.header_row is None and _is_orange(rows):
         return _orange(rows)
-    return grid_of(rows, options.header_row, **known)
+    grid = grid_of(rows, options.header_row, **known)
+    if any(line.count('"') % 2 for line in lines):
+        spanning = [row.line for row in rows if (np.strings.find(row.cells, "\n") >= 0).any()]
+        grid.notes += [f"A quoted cell spans lines, from row {line}." for line in spanning[:5]]
+    return grid
 
 
 def _split(lines: list[str], delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -48,7 +55,7 @@ def _rows(lines: list[str], delimiter: str) -> list[Row]:
     return filled_rows(_split(lines, delimiter, strict=True))
 
 
-def _delimiter(lines: list[str]) -> str:
+def _delimiter(lines: list[str], decimal: str | None) -> str:
     """The one that cuts most rows into equally many cells. Decimal commas miss the header."""
     lines = list(islice((line for line in lines if line.strip() and line[0] != "#"), 40))
     agreeing: dict[str, int] = {}
@@ -56,18 +63,23 @@ def _delimiter(lines: list[str]) -> str:
         with suppress(GpfcError):
             widths = Counter(len(cells) for _, cells in _split(lines, delimiter, strict=False))
             count, width = max(((n, width) for width, n in widths.items()), default=(0, 0))
-            if width > 1 and not (delimiter == " " and agreeing):
+            one_column = delimiter == decimal and width <= 2 and widths[1]
+            if width > 1 and not (one_column or (delimiter == " " and agreeing)):
                 agreeing[delimiter] = count
     return max(agreeing, key=agreeing.__getitem__, default="\t")
 
 
 def _is_orange(rows: list[Row]) -> bool:
-    """Its second row gives each column a type, or lists the column's values."""
+    """Its second row gives each column a type or a list of values, and its third a role."""
     if len(rows) < 3 or rows[1].line != rows[0].line + 1:
         return False
-    types = rows[1].cells.tolist()
-    known = [kind in _ORANGE_TYPES | {"d", "discrete"} for kind in types]
-    return any(known) and all(k or " " in kind for k, kind in zip(known, types, strict=True))
+    types = {kind for kind in rows[1].cells.tolist() if kind and " " not in kind}
+    has_roles = rows[2].line == rows[0].line + 2
+    roles = {
+        role for role in " ".join(rows[2].cells if has_roles else []).split() if "=" not in role
+    }
+    known_roles = {*_ORANGE_ROLES, *_ORANGE_ROLES.values()}
+    return bool(types) and types <= _ORANGE_TYPES | {"d", "discrete"} and roles <= known_roles
 
 
 def _orange(rows: list[Row]) -> Grid:

@@ -24,6 +24,7 @@ class Grid:
     # Values per sample that can be the target or the groups, and are never features.
     annotations: dict[str, list[str]] = field(default_factory=dict)
     target: str | None = None  # what the format takes for it
+    indexes: set[int] = field(default_factory=set)  # the columns of row names, by the format
     nominal: set[int] = field(default_factory=set)
     aside: dict[int, str] = field(default_factory=dict)  # columns that are no features, and why
     decimal: str | None = "."  # None where the format leaves it open

@@ -10,38 +10,49 @@ from gpfc.errors import GpfcError
 CONFLICT = "\0"  # stands for the values of a sample that the file lists twice, if they differ
 
 
-def add_labels(grid: Grid, ids: list[str] | None, path: Path) -> None:
-    """Make the file's columns annotations of `grid`."""
+def add_labels(grid: Grid, ids: dict[str, list[str]], path: Path, target: str | None) -> None:
+    """Make the file's columns annotations of `grid`. `ids` are its columns of names, best first."""
     if ".cls" in path.name.lower():
         grid.target = "class"
         grid.annotations["class"] = _read_cls(path, grid)
         return
     table = read_grid(path, Options())
-    key, rows = _join(table, grid, ids)
-    others = [column for column in range(len(table.names)) if column != key]
+    name, key = _keys(table, grid, ids, target)
+    if table.names[key] in ids[name]:
+        table = read_grid(path, Options(header_row=0))
+    grid.notes.append(f"Joined {name!r} to the column {table.names[key]!r} of {path.name}.")
+    rows: dict[str, list[int]] = {}
+    for row, sample in enumerate(table.texts(key)):
+        rows.setdefault(sample, []).append(row)
+    rows.pop("", None)
+    others = [c for c in range(len(table.names)) if c != key and c not in table.indexes]
     for column in others:
         texts = table.texts(column)
-        joined = [{texts[row] for row in matches} or {""} for matches in rows]
+        joined = [{texts[row] for row in rows.get(sample, [])} or {""} for sample in ids[name]]
         grid.annotations[table.names[column]] = [
             values.pop() if len(values) == 1 else CONFLICT for values in joined
         ]
     grid.target = table.names[others[0]] if len(others) == 1 else None
 
 
-def _join(table: Grid, grid: Grid, ids: list[str] | None) -> tuple[int, list[list[int]]]:
-    """The column of `table` that holds most of the ids, and each sample's rows in it."""
-    columns = [table.texts(column) for column in range(len(table.names))]
-    wanted = set(ids or [])
-    key = max(range(len(columns)), key=lambda column: len(wanted.intersection(columns[column])))
-    if ids is None or wanted.isdisjoint(columns[key]):
-        in_header = not grid.turned and any(set(grid.names) & set(texts) for texts in columns)
-        advice = "Set --genes-in-rows" if in_header else "Give both files the same --id-column"
-        such_as = f", such as {ids[0]!r}" if ids else ""
-        raise GpfcError(f"None of its columns holds the data's sample names{such_as}. {advice}.")
-    rows: dict[str, list[int]] = {}
-    for row, name in enumerate(columns[key]):
-        rows.setdefault(name, []).append(row)
-    return key, [rows.get(name, []) if name else [] for name in ids]
+def _keys(
+    table: Grid, grid: Grid, ids: dict[str, list[str]], target: str | None
+) -> tuple[str, int]:
+    """The first of `ids` that `table` has, and its column there. Row numbers are a last resort."""
+    columns = [set(table.texts(column)) - {""} for column in range(len(table.names))]
+    for name, samples in ids.items():
+        shared = [len(texts.intersection(samples)) for texts in columns]
+        ranked = [
+            (other.casefold() == name.casefold(), c not in table.indexes, shared[c], -c)
+            for c, other in enumerate(table.names)
+            if 2 * shared[c] > max(shared) and other != target
+        ]
+        if ranked:
+            return name, -max(ranked)[-1]
+    in_header = not grid.turned and any(texts.intersection(grid.names) for texts in columns)
+    advice = "Set --genes-in-rows" if in_header else "Check them, or set --id-column"
+    such_as = "".join(f", such as {samples[0]!r}" for samples in list(ids.values())[:1])
+    raise GpfcError(f"None of its columns holds the data's sample names{such_as}. {advice}.")
 
 
 def _read_cls(path: Path, grid: Grid) -> list[str]:

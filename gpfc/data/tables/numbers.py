@@ -1,5 +1,6 @@
 """Which cells are numbers, whichever decimal mark the file uses."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,11 +25,17 @@ class Numbers(NamedTuple):
 
 
 def numbers_of(grid: Grid) -> Numbers:
-    if grid.cells.dtype != TEXT:
-        marks = [float(gap) for gap in grid.gaps if gap.lstrip("-").replace(".", "", 1).isdecimal()]
-        values = np.where(np.isin(grid.cells, marks), np.nan, grid.cells)
-        return Numbers(values, np.isinf(values))
-    decimal = grid.decimal or _decimal_mark(grid)
+    values, words = _of_texts(grid) if grid.cells.dtype == TEXT else (grid.cells, False)
+    marks = [float(gap) for gap in grid.gaps if re.fullmatch(r"-?(\d+\.?\d*|inf)", gap)]
+    values = np.where(np.isin(values, marks), np.nan, values) if marks else values
+    return Numbers(values, words | np.isinf(values))
+
+
+def _of_texts(grid: Grid) -> tuple[Floats, np.ndarray]:
+    if grid.decimal is None:
+        grid.decimal = _decimal_mark(grid)
+        grid.notes += ["The decimal mark is a comma."] * (grid.decimal == ",")
+    decimal = grid.decimal
     gaps = pa.array(grid.gaps | _GAPS_AMONG_NUMBERS)
     values, words = np.empty(grid.cells.size), np.empty(grid.cells.size, dtype=bool)
     for part, texts in _blocks(grid.cells):
@@ -36,7 +43,7 @@ def numbers_of(grid: Grid) -> Numbers:
         is_number = pc.and_not(pc.match_substring_regex(texts, _pattern(decimal)), is_gap)
         values[part] = _parsed(pc.if_else(is_number, texts, None), decimal)
         words[part] = ~np.isfinite(values[part]) & ~np.asarray(is_gap)
-    return Numbers(values.reshape(grid.cells.shape), words.reshape(grid.cells.shape))
+    return values.reshape(grid.cells.shape), words.reshape(grid.cells.shape)
 
 
 def _blocks(cells: np.ndarray) -> Iterator[tuple[slice, pa.Array]]:
@@ -62,21 +69,25 @@ def _parsed(texts: pa.Array, decimal: str) -> Floats:
 
 
 def _decimal_mark(grid: Grid) -> str:
-    """The mark under which more cells are numbers. A tie is an error if it changes a value."""
-    lead_of_points, doubtful = 0, None
+    """The mark under which more cells are numbers, if those outnumber the cells that it changes.
+
+    `1,234` is a number under both marks. So is `1.234`, which only a likely comma puts in doubt.
+    """
+    lead_of_points, doubtful = 0, {mark: list[int]() for mark in ".,"}
     for part, texts in _blocks(grid.cells):
         point, comma = (np.asarray(pc.match_substring_regex(texts, _pattern(d))) for d in ".,")
         lead_of_points += int(point.sum() - comma.sum())
         if abs(lead_of_points) >= _DECISIVE_LEAD:
-            break
-        has_mark = np.asarray(
-            pc.match_substring_regex(texts, "[.,]" if grid.commas_likely else ",")
-        )
-        if doubtful is None and (either := point & comma & has_mark).any():
-            doubtful = divmod(part.start + int(either.argmax()), grid.cells.shape[1])
-    if lead_of_points == 0 and doubtful:
+            return "." if lead_of_points > 0 else ","
+        for mark, cells in doubtful.items():
+            either = point & comma & np.asarray(pc.match_substring(texts, mark))
+            cells += (part.start + np.flatnonzero(either)[:_DECISIVE_LEAD]).tolist()
+    mark, other = (".", ",") if lead_of_points >= 0 else (",", ".")
+    changed = doubtful[other] + (doubtful["."] if grid.commas_likely and not lead_of_points else [])
+    if changed and len(changed) >= abs(lead_of_points):
+        cell = divmod(changed[0], grid.cells.shape[1])
         raise GpfcError(
-            f"{grid.cells[doubtful]!r} in {grid.where(*doubtful)} could have a decimal mark or a "
-            "thousands separator, and no other cell tells. Set --decimal to '.' or ','."
+            f"{grid.cells[cell]!r} in {grid.where(*cell)} could have a decimal mark or a thousands "
+            "separator, and too few other cells tell. Set --decimal to '.' or ','."
         )
-    return "." if lead_of_points >= 0 else ","
+    return mark

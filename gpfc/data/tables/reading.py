@@ -14,12 +14,13 @@ import pandas as pd
 
 from gpfc.compiled import Ints
 from gpfc.data.tables.categories import unified
-from gpfc.data.tables.columns import Columns
+from gpfc.data.tables.columns import COUNTER, Columns
 from gpfc.data.tables.formats import read_grid
 from gpfc.data.tables.grid import Grid, listed
 from gpfc.data.tables.labels import CONFLICT, add_labels
 from gpfc.data.tables.options import Options, spelling_options
-from gpfc.data.tables.sheets import ROW_NAMES, turned
+from gpfc.data.tables.sheets import ROW_NAMES
+from gpfc.data.tables.turning import turned
 from gpfc.errors import GpfcError
 
 
@@ -71,7 +72,7 @@ def read_table(
             delimiter=delimiter,
             decimal=decimal,
         )
-        table = read(Path(path).expanduser(), options, columns)
+        table = read(Path(path).expanduser(), options, None if columns is None else [*columns])
     if verbose:
         print("\n".join(table.account), file=sys.stderr)
     X = table.X
@@ -89,12 +90,13 @@ def read(
         grid, ignored = _oriented(read_grid(path, options), options)
         columns = Columns(grid)
         needed = {column for column, _ in columns.sources(wanted or [])}
-        id_name, ids = _ids(grid, columns, options, needed)
+        names_of_samples = _ids(grid, columns, options, needed)
+    id_name, ids = next(iter(names_of_samples.items()), (None, None))
     if wanted is not None:
         grid.target = None
     if labels := options.labels or (_cls_beside(path, options) if wanted is None else None):
         with _naming(labels):
-            add_labels(grid, ids, labels)
+            add_labels(grid, names_of_samples, labels, options.target)
     with _naming(path):
         target, rows, y = _labels(grid, ids, options.target or grid.target, needs_labels)
         groups = _groups(grid, options.groups, rows)
@@ -115,6 +117,10 @@ def read(
     if groups is not None:
         account.append(f"Groups in {groups.name!r}: {groups.nunique():,}.")
     account += grid.notes + (_column_notes(grid, columns) if wanted is None else [])
+    if target and len(X) >= 10 and (copies := _copies_of(y, X)):
+        account.append(
+            f"Warning: the class alone fixes {listed(copies)}. Ignore any label among them."
+        )
     return UserTable(X, pd.Series(y, X.index, name=target) if target else None, groups, account)
 
 
@@ -132,8 +138,9 @@ def _oriented(grid: Grid, options: Options) -> tuple[Grid, list[str]]:
     grid.gaps |= {text.strip().lower() for text in options.missing_values}
     if grid.turned or not options.genes_in_rows:
         return grid, list(options.ignore)
-    dropped = [column for column, name in enumerate(grid.names) if name in options.ignore]
-    return turned(grid, dropped), [name for name in options.ignore if name not in grid.names]
+    place = {name.casefold(): column for column, name in enumerate(grid.names)}
+    dropped = {name: place[name.casefold()] for name in options.ignore if name.casefold() in place}
+    return turned(grid, dropped.values()), [name for name in options.ignore if name not in dropped]
 
 
 def _column(grid: Grid, name: str, option: str) -> int:
@@ -143,18 +150,18 @@ def _column(grid: Grid, name: str, option: str) -> int:
     return grid.names.index(name)
 
 
-def _ids(
-    grid: Grid, columns: Columns, options: Options, needed: set[int]
-) -> tuple[str, list[str] | None]:
+def _ids(grid: Grid, columns: Columns, options: Options, needed: set[int]) -> dict[str, list[str]]:
+    """The columns that name the samples, the best first."""
     given = {name.casefold() for name in (options.target or "", *options.nominal)}
     needed |= {column for column, name in enumerate(grid.names) if name.casefold() in given}
-    column = columns.set_identifiers_aside(needed | (grid.nominal - grid.aside.keys()))
+    found = columns.set_identifiers_aside(needed | (grid.nominal - grid.aside.keys()))
     if options.id_column:
-        column = _column(grid, options.id_column, "--id-column")
-    elif grid.ids or column is None:
-        return ROW_NAMES, grid.ids
-    grid.aside[column] = "the sample ids"
-    return grid.names[column], grid.texts(column)
+        found = [_column(grid, options.id_column, "--id-column")]
+    elif grid.ids:
+        return {ROW_NAMES: grid.ids}
+    grid.aside |= dict.fromkeys(found[:1], "the sample ids")
+    numbered = [c for c in found[1:] if c in grid.indexes or grid.aside.get(c) == COUNTER]
+    return {grid.names[column]: grid.texts(column) for column in found if column not in numbered}
 
 
 def _cls_beside(path: Path, options: Options) -> Path | None:
@@ -166,9 +173,8 @@ def _cls_beside(path: Path, options: Options) -> Path | None:
 def _values_of(grid: Grid, name: str, option: str) -> tuple[str, list[str | None]]:
     """A column or an annotation as categories. It is then no feature."""
     name = grid.find(name, option)
-    namesakes = [c for c, other in enumerate(grid.names) if other.casefold() == name.casefold()]
     texts = grid.annotations.get(name) or grid.texts(grid.names.index(name))
-    grid.aside |= dict.fromkeys(namesakes, "")
+    grid.aside |= {column: "" for column, other in enumerate(grid.names) if other == name}
     if f"{name}__2" in grid.names:
         raise GpfcError(
             f"Several columns are called {name!r}. Rename all but the one for {option}."
@@ -220,6 +226,14 @@ def _apply_roles(grid: Grid, ignored: Sequence[str], nominal: Sequence[str]) -> 
     for name in ignored:
         grid.aside.setdefault(_column(grid, name, "--ignore"), "ignored")
     grid.nominal |= {_column(grid, name, "--nominal") for name in nominal}
+
+
+def _copies_of(y: list[str | None], X: pd.DataFrame) -> list[str]:
+    """The features that vary between the classes, and within none."""
+    _, firsts, labels = np.unique(np.array(y), return_index=True, return_inverse=True)
+    values = X.to_numpy()
+    fixed = (values == values[firsts[labels]]).all(axis=0) & (values != values[0]).any(axis=0)
+    return list(X.columns[fixed]) if 2 * len(firsts) <= len(X) else []
 
 
 def _column_notes(grid: Grid, columns: Columns) -> list[str]:

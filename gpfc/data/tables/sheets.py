@@ -1,13 +1,14 @@
 """From rows of text, as in a CSV file or a workbook, to a grid."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpfc.data.tables.grid import TEXT, Grid, listed, require_size, unescaped
-from gpfc.data.tables.numbers import numbers_of
+from gpfc.data.tables.grid import TEXT, Grid, listed, require_size
 from gpfc.errors import GpfcError
 
 ROW_NAMES = "sample"  # what a first column with no name is called
@@ -40,18 +41,24 @@ def grid_of(rows: list[Row], header_row: int | None, **known: Any) -> Grid:
     at = _header_place(rows, header_row)
     body, notes = rows[at + 1 :], []
     header = rows[at].cells.tolist() if at >= 0 else [f"x{i}" for i in range(len(rows[0].cells))]
-    while body and len(header) > 2 and _is_a_note(body[-1]):
+    while body and len(header) > 2 and _is_a_note(body[-1], body[0]):
         notes.append(body.pop().line)
+    known["notes"] = []
     if skipped := [row.line for row in rows[: max(at, 0)]] + notes[::-1]:
-        known["notes"] = [f"Rows skipped as titles or notes: {listed(skipped)}."]
+        known["notes"].append(f"Rows skipped as titles or notes: {listed(skipped)}.")
+    if empty := [a.line + 1 for a, b in pairwise(body) if b.line > a.line + 1]:
+        known["notes"].append(f"Empty rows skipped: {listed(empty)}.")
     if _has_row_names(header, body):
+        known["notes"].append("Each row has a cell more than the header: its first is its name.")
         header = ["", *header]
     cells = _rectangle(header, body)
     used = np.flatnonzero((np.array(header, dtype=TEXT) != "") | (cells != "").any(axis=0))
-    names = [header[i] or (ROW_NAMES if i == used[0] else f"column {i + 1}") for i in used]
+    row_names = "row name" if ROW_NAMES in map(str.lower, header) else ROW_NAMES
+    names = [header[i] or (row_names if i == used[0] else f"column {i + 1}") for i in used]
     cells = cells if len(used) == len(header) else cells[:, used]
     grid = Grid(names, cells, [row.line for row in body], **known)
     if not header[used[0]]:
+        grid.indexes.add(0)
         grid.aside[0] = "the first column has no name"
     return grid
 
@@ -66,17 +73,26 @@ def _header_place(rows: list[Row], header_row: int | None) -> int:
     near = rows[:_ROWS_NEAR_THE_HEADER]
     _, width, start = sorted((r.stop, r.stop - r.start, r.start) for r in near)[3 * len(near) // 4]
     least = min(width - 1, math.ceil(0.8 * width))
+    full_comments = [row for row in takewhile(_is_comment, near) if row.filled == width]
+    if len(full_comments) == len(near):  # ids such as #12
+        return 0
     for at, row in enumerate(near):
         is_title = row.filled == 1 and width > 1 and row.start <= start
-        is_comment = row.cells[row.start].startswith("#") and row.filled != width
+        # A header may begin with #, but then it is full, and the only full row that does.
+        is_comment = _is_comment(row) and (row.filled != width or len(full_comments) > 1)
         if row.filled >= least and not (is_title or is_comment):
             return at
     return 0
 
 
-def _is_a_note(row: Row) -> bool:
-    text = row.cells[row.start]
-    return row.filled == 1 and (text.startswith("#") or " " in text)
+def _is_comment(row: Row) -> bool:
+    return bool(row.cells[row.start].startswith("#"))
+
+
+def _is_a_note(row: Row, first: Row) -> bool:
+    """One cell of words, unlike the first row's id."""
+    text, other = (re.sub(r"\d+", "", each.cells[each.start]) for each in (row, first))
+    return row.filled == 1 and text != other and (_is_comment(row) or " " in text)
 
 
 def _has_row_names(header: list[str], body: list[Row]) -> bool:
@@ -101,26 +117,3 @@ def _rectangle(header: list[str], body: list[Row]) -> np.ndarray:
             )
         cells[place, : row.stop] = row.cells[: row.stop]
     return cells
-
-
-def turned(grid: Grid, dropped: Iterable[int] = ()) -> Grid:
-    """The grid of a file with a feature in each row. Columns of words describe the features."""
-    words = numbers_of(grid).words
-    is_sample = words.sum(axis=0) < 0.9 * (words | (grid.cells != "")).sum(axis=0)
-    is_sample[[0, *dropped]] = False
-    samples, others = np.flatnonzero(is_sample), np.flatnonzero(~is_sample)[1:]
-    notes = [f"Each row is a feature, named by the column {grid.names[0]!r}."]
-    if len(others):
-        notes.append(f"Columns that are no samples: {listed([grid.names[i] for i in others])}.")
-    names = [str(name).removesuffix(".0") for name in grid.cells[:, 0].tolist()]
-    return Grid(
-        [unescaped(name) or f"row {line}" for name, line in zip(names, grid.lines, strict=True)],
-        grid.cells[:, samples].T,
-        grid.lines,
-        turned=True,
-        ids=[grid.names[sample] for sample in samples],
-        decimal=grid.decimal,
-        commas_likely=grid.commas_likely,
-        gaps=grid.gaps,
-        notes=grid.notes + notes,
-    )
