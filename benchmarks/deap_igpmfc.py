@@ -73,5 +73,5 @@ class DeapIGPMFC(DeapPeer):
         outputs = midpoints(*evaluate_bounds(trees, search.columns, search.intervals))
         np.testing.assert_array_equal(self.transform(individual), outputs[0])
         np.testing.assert_allclose(
-            self.fitness(individual), search.fitness(outputs[None]), atol=1e-8
+            self.fitness(individual), search.fitness(outputs, np.zeros((1, 1), int)), atol=1e-8
         )

@@ -62,4 +62,5 @@ class DeapMultGPFC(DeapPeer):
         """The work is the same but for the kind of decision tree."""
         outputs = evaluate(trees, self.search.columns)
         np.testing.assert_array_equal(self.transform(self.convert(trees)), outputs.T)
-        np.testing.assert_allclose(self.distance(outputs.T), Distance(self.labels)(outputs[None]))
+        ours = Distance(self.labels)(outputs, np.arange(len(trees))[None])
+        np.testing.assert_allclose(self.distance(outputs.T), ours)

@@ -11,11 +11,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from folds import first_fold
 
-from gpfc import MultGPFC, load_dataset, read_results
+from gpfc import MultGPFC, read_results
 from gpfc.cluster.connection import local_ray
-from gpfc.data.folds import weka_folds
 from gpfc.gp.hosts import LocalHosts
 
 _MEASURED_DRIVER = """
@@ -45,7 +44,7 @@ def shards(folder: Path) -> None:
 
 
 def busy(folder: Path) -> None:
-    for sweep in "dataset=colon cv.only=[0,1,2,3,4]", "dataset=colon method=gpfc seed=range(15)":
+    for sweep in "dataset=colon seed=range(2)", "dataset=colon method=gpfc seed=range(15)":
         print(f"{sweep}: {re.search('workers.*', launch(folder, *sweep.split()))[0]}")
 
 
@@ -89,13 +88,12 @@ def _seconds_per_call() -> float:
 
 def traffic(_folder: Path) -> None:
     """One Prostate search, with its shards taking turns in this process. Means per generation."""
-    X, y = load_dataset("prostate")
-    train = weka_folds(np.unique(y, return_inverse=True)[1], 10, seed=0)[0].train
+    X, y, train = first_fold("prostate")
     MultGPFC(population_size=4, generations=2).fit(X, y)  # compiles
     print(f"A call costs its sender {_seconds_per_call() * 1e3:.2f} ms")
     for n_shards in 16, 64, 1024:
         hosts, began = MeteredHosts(n_shards), time.process_time()
-        MultGPFC(early_stop=False, random_state=0)._fit_on(X.iloc[train], y[train], hosts)
+        MultGPFC(early_stop=False, random_state=0)._fit_on(X[train], y[train], hosts)
         first = time.process_time() - began - hosts.shard_seconds
         print(
             f"{n_shards} shards: {hosts.n_bytes / 50e6:.1f} MB, the first worker's own "

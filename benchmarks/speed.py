@@ -1,7 +1,7 @@
-"""Time a method beside a DEAP version of it, in CPU time per individual on one core.
+"""Time a method beside a peer, in CPU time per individual on one core.
 
 gpfc is timed over whole searches at the paper's settings, on the first training fold, with
-`early_stop` off. DEAP would take hours, so it breeds and evaluates a random sample of each
+`early_stop` off. The peer would take hours, so it breeds and evaluates a random sample of each
 generation of those searches. The two take turns, so that a change in the machine's load hits both.
 """
 
@@ -10,17 +10,17 @@ import random
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from deap_igpmfc import DeapIGPMFC
 from deap_multgpfc import DeapMultGPFC
-from deap_peer import DeapPeer
+from folds import first_fold
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from gpfc import GPMFC, IGPMFC, MultGPFC, load_dataset
+from gpfc import GPFC, GPMFC, IGPMFC, MultGPFC
 from gpfc.compiled import Floats, Ints
-from gpfc.data.folds import weka_folds
 from gpfc.data.missing import imputed, with_gaps
 from gpfc.experiment.composing import compose_sweep
 from gpfc.experiment.settings import checked_sweep
@@ -30,21 +30,23 @@ from gpfc.gp.shard import Search
 from gpfc.methods.base import FeatureConstructor
 from gpfc.methods.model import HistoryRow
 
-_IGPMFC_SEEDS = 5  # its searches are short, and the size of their trees varies
+_SEEDS = 5  # for the short searches, the size of whose trees varies
 
 
 class Race:
     """Adds up the time of some fits, and of a peer that is given a sample of each generation."""
 
     def __init__(
-        self, make_peer: Callable[[Search, Ints, int], DeapPeer] | None, sample_size: int = 0
+        self, make_peer: Callable[[Search, Ints, int], Any] | None, sample_size: int = 0
     ) -> None:
         self._make_peer, self._sample_size = make_peer, sample_size
         self._seconds = self._peer_seconds = 0.0
         self._individuals = self._sampled = 0
 
     def fit(self, estimator: FeatureConstructor, X: Floats, labels: Ints) -> None:
-        clone(estimator).set_params(population_size=4, generations=2).fit(X, labels)  # compiles
+        clone(estimator).set_params(population_size=4, generations=2, early_stop=False).fit(
+            X, labels
+        )  # compiles
         hosts = LocalHosts()
         # A search holds its samples by class.
         observer = partial(self._time_peer, hosts, np.sort(labels)) if self._make_peer else None
@@ -75,30 +77,36 @@ class Race:
         theirs = self._peer_seconds / self._sampled
         return (
             f"gpfc {self.ours * 1e6:.1f} µs ({self._individuals:,} individuals, "
-            f"{self._seconds:.1f} s), DEAP {theirs * 1e3:.2f} ms ({self._sampled:,} sampled): "
+            f"{self._seconds:.1f} s), peer {theirs * 1e3:.2f} ms ({self._sampled:,} sampled): "
             f"{theirs / self.ours:,.0f} times faster"
         )
 
 
-def _first_fold(dataset: str) -> tuple[Floats, Ints, Ints]:
-    X, y = load_dataset(dataset)
-    labels = np.unique(y, return_inverse=True)[1]
-    return X.to_numpy(), labels, weka_folds(labels, 10, seed=0)[0].train
-
-
 def multgpfc(dataset: str, sample_size: int) -> str:
-    X, labels, train = _first_fold(dataset)
+    X, labels, train = first_fold(dataset)
     race = Race(lambda search, labels, _: DeapMultGPFC(search, labels), sample_size)
     race.fit(MultGPFC(random_state=0), X[train], labels[train])
     return str(race)
 
 
+def gpfc(dataset: str, sample_size: int) -> str:
+    """gplearn gets a larger sample, so that the checks at the start of its `fit` count little."""
+    from gplearn_peer import GplearnPeer
+
+    X, labels, train = first_fold(dataset)
+    sample_size *= 10
+    race = Race(lambda search, labels, _: GplearnPeer(search, labels, sample_size), sample_size)
+    for seed in range(_SEEDS):
+        race.fit(GPFC(random_state=seed), X[train], labels[train])
+    return str(race)
+
+
 def igpmfc(dataset: str, sample_size: int) -> str:
     """With the study's gaps. GPMFC gets the same table, filled with its means."""
-    X, labels, train = _first_fold(dataset)
+    X, labels, train = first_fold(dataset)
     relevant = checked_sweep(compose_sweep([f"dataset={dataset}"])).jobs[0].setup.missing_features
     race, alone, points = Race(DeapIGPMFC, sample_size), Race(None), Race(None)
-    for seed in range(_IGPMFC_SEEDS):
+    for seed in range(_SEEDS):
         spoilt = with_gaps(X, 0.1, relevant, seed)
         race.fit(IGPMFC(random_state=seed), spoilt[train], labels[train])
         alone.fit(IGPMFC(random_state=seed), spoilt[train], labels[train])
@@ -109,13 +117,17 @@ def igpmfc(dataset: str, sample_size: int) -> str:
     )
 
 
-METHODS = {"multgpfc": (multgpfc, ["colon", "prostate"]), "igpmfc": (igpmfc, ["banknote"])}
+METHODS = {
+    "multgpfc": (multgpfc, ["colon", "prostate", "ovarian", "srbct"]),
+    "gpfc": (gpfc, ["colon"]),
+    "igpmfc": (igpmfc, ["banknote"]),
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("method", choices=METHODS)
     parser.add_argument("datasets", nargs="*", default=[])
-    parser.add_argument("--sample", type=int, default=20, help="DEAP individuals per generation")
+    parser.add_argument("--sample", type=int, default=20, help="for the peer, per generation")
     options = parser.parse_args()
     compare, datasets = METHODS[options.method]
     random.seed(0)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, SupportsInt, TypeVar
 
 import numba
 import numpy as np
@@ -76,3 +76,14 @@ def helper(function: Function) -> Function:
 def allocating_helper(function: Function) -> Function:
     """Let allocating kernels call a function that makes arrays or lists."""
     return register_jitable(_nrt=True, error_model="numpy")(function)
+
+
+@helper
+def at(array: NDArray[Any], index: SupportsInt) -> Any:
+    """`array[index]`, without the test for a negative index."""
+    return array[np.uint64(index)]
+
+
+@helper
+def put(array: NDArray[Any], index: SupportsInt, value: Any) -> None:
+    array[np.uint64(index)] = value

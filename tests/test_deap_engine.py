@@ -13,9 +13,6 @@ from gpfc.experiment.composing import compose_sweep
 from gpfc.experiment.plan import make_plan
 from gpfc.experiment.settings import checked_sweep
 from gpfc.gp import nodes
-from gpfc.gp.custom import PythonInterpreter
-from gpfc.gp.interpreter import evaluate
-from gpfc.gp.population import individual
 
 SMALL = {"population_size": 60, "generations": 5, "engine": "deap", "random_state": 0}
 
@@ -59,14 +56,6 @@ def test_each_operator_improves_on_the_first_generation(crossover_rate, genes):
     model = GPFC(**SMALL, **rates, functions=["+", "-"], fitness=correlation)
     best = model.fit(X, y).history_.best_fitness
     assert best.iloc[-1] > best[0]
-
-
-def test_the_python_interpreter_equals_the_compiled_one(genes):
-    shape = {"population_size": 1, "generations": 1, "initial_depth": (5, 5), "leaf_rate": 0}
-    trees = GPFC(**SMALL | shape).fit(genes[0], np.arange(48) % 8)._model.trees
-    columns, outputs = genes[0].round().to_numpy().T - 5, np.empty((1, 8, 48))
-    PythonInterpreter({}, columns)(individual(trees), 0, outputs)
-    np.testing.assert_array_equal(outputs[0], evaluate(trees, columns))
 
 
 def test_loading_takes_the_function_again(genes, tmp_path):

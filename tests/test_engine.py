@@ -1,10 +1,13 @@
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
 from plain import breeding as plain
 from plain import formulas as plain_formulas
 
-from gpfc.gp import nodes, population
+from gpfc.gp import nodes, population, shard
+from gpfc.gp.custom import PythonInterpreter
 from gpfc.gp.formulas import formula, from_prefix, to_prefix
 from gpfc.gp.hosts import LocalHosts
 from gpfc.gp.interpreter import Interpreter, evaluate
@@ -64,7 +67,9 @@ def test_the_interpreter_equals_the_printed_formulas(genes, n_samples):
     table = pd.DataFrame(values, columns=names)
     individuals = initialise(0, 100, PRIMITIVES, BREEDING, KEY)
     outputs = np.empty((100, BREEDING.n_trees, n_samples))
-    Interpreter(values.T, BREEDING.max_initial_depth)(individuals, 0, outputs)
+    Interpreter(values.T, BREEDING.max_initial_depth)(
+        individuals, np.arange(100 * BREEDING.n_trees), outputs.reshape(-1, n_samples)
+    )
     for slot, actual in enumerate(outputs):
         for tree, output in zip(population.trees_of(individuals, slot), actual, strict=True):
             text = formula(tree, dict(enumerate(names)), {})
@@ -83,7 +88,7 @@ def test_the_deepest_tree_fits_the_interpreter():
 def test_fingerprints_tell_exactly_the_distinct_individuals_apart():
     small = BREEDING._replace(n_trees=2, min_initial_depth=1, max_initial_depth=2)
     individuals = initialise(0, 3000, PRIMITIVES._replace(constant_rate=0.0), small, KEY)
-    texts, hashes = list(map(str, as_lists(individuals))), population.fingerprints(individuals)
+    texts, hashes = list(map(str, as_lists(individuals))), population.fingerprints(individuals)[1]
     assert len(set(texts)) == len(set(hashes)) == len(set(zip(texts, hashes, strict=True))) < 3000
 
 
@@ -91,17 +96,17 @@ def test_a_copy_is_traced_to_its_original_and_colliding_hashes_confuse_nothing()
     small = BREEDING._replace(n_trees=2, min_initial_depth=1, max_initial_depth=1)
     individuals = initialise(0, 300, PRIMITIVES, small, KEY)
     lists = as_lists(individuals)
-    originals = population.originals(individuals, population.fingerprints(individuals))
-    assert originals.tolist() == list(map(lists.index, lists)) != list(range(300))
-    collided = population.originals(individuals, np.zeros(300, np.uint64))
-    assert [lists[slot] for slot in collided] == lists
+    bounds, slots = individuals.starts[::2].copy(), np.arange(300)
+    for hashes in population.fingerprints(individuals)[1], np.zeros(300, np.uint64):
+        firsts, kinds = population.distinct(individuals.nodes, bounds, hashes, slots)
+        assert firsts[kinds].tolist() == list(map(lists.index, lists)) != list(range(300))
 
 
 class Largest:
     perfect = np.inf
 
-    def __call__(self, outputs):
-        return outputs.max(axis=(1, 2))
+    def __call__(self, outputs, members):
+        return outputs[members].max(axis=(1, 2))
 
 
 def search_for_large_outputs(columns):
@@ -110,11 +115,30 @@ def search_for_large_outputs(columns):
 
 def test_exactly_the_individuals_that_overflow_get_the_worst_fitness():
     columns = np.full((10, 3), 1e200)
-    shard = Shard(search_for_large_outputs(columns), range(50))
-    worst = shard.start().fitness == -np.inf
-    outputs = [evaluate(population.trees_of(shard.population, s), columns) for s in range(50)]
+    one = Shard(search_for_large_outputs(columns), range(50))
+    worst = one.start().fitness == -np.inf
+    outputs = [evaluate(population.trees_of(one.population, s), columns) for s in range(50)]
     assert worst.tolist() == [not np.isfinite(output).all() for output in outputs]
     assert 0 < worst.sum() < 50
+
+
+def test_shared_trees_and_inherited_scores_give_each_individual_its_own_fitness(monkeypatch):
+    columns = np.random.default_rng(0).normal(size=(10, 9))
+    monkeypatch.setattr(shard, "_BATCH_VALUES", 200)
+    hosts, reports = LocalHosts(), []
+    advance = Shard.advance
+    monkeypatch.setattr(Shard, "advance", lambda *a: reports.append(advance(*a)) or reports[-1])
+    for _ in islice(evolve(search_for_large_outputs(columns), hosts), 1, None):
+        individuals = [population.trees_of(hosts.shards[0].population, s) for s in range(50)]
+        assert reports[-1].fitness.tolist() == [evaluate(t, columns).max() for t in individuals]
+
+
+@pytest.mark.parametrize("n_samples", [1, 8, 255, 256, 257, 511, 513, 2049])
+def test_a_sample_gets_the_same_value_in_any_block(n_samples):
+    columns = np.random.default_rng(0).normal(size=(10, n_samples))
+    trees = population.trees_of(initialise(0, 1, PRIMITIVES, BREEDING._replace(n_trees=40), KEY), 0)
+    plain = evaluate(trees, columns, lambda *_: PythonInterpreter({}, columns))
+    np.testing.assert_array_equal(evaluate(trees, columns), plain)
 
 
 class GrowingHosts(LocalHosts):

@@ -20,10 +20,11 @@ from gpfc.gp.variation import Breeding, Primitives, initialise
 # samples, classes, trees, kind of feature, individuals
 CASES = [
     (2, 2, 1, "ternary", 5),
-    (7, 3, 3, "ternary", 30),
+    (7, 3, 6, "ternary", 30),
     (56, 2, 4, "ternary", 60),
     (56, 2, 4, "continuous", 15),
     (56, 2, 4, "nearly tied", 15),
+    (2, 2, 4, "ternary", 5),
     (64, 2, 3, "ternary", 10),
     (65, 4, 8, "ternary", 10),
     (128, 2, 4, "continuous", 3),
@@ -32,6 +33,14 @@ CASES = [
     (300, 3, 2, "continuous", 1),
     (tree_accuracy.MOST_MASKED_SAMPLES + 6, 2, 2, "ternary", 1),
 ]
+
+
+def each(cases):
+    """Each shape of kernel is compiled apart, so the rare ones wait for the slow suite."""
+    common = [case for case in cases if case[0] <= 65 and case[2] == 2 * case[1]]
+    return [
+        pytest.param(c, marks=[] if c in common else pytest.mark.slow, id=str(c)) for c in cases
+    ]
 
 
 def random_individuals(n_samples, n_classes, n_trees, kind, count):
@@ -52,25 +61,31 @@ def random_individuals(n_samples, n_classes, n_trees, kind, count):
     breeding = Breeding(n_trees, 1, 4, 4, 8, 0.5, 0.9, 0.8, 0.2)
     population = initialise(0, count, Primitives(functions, 8, 0.0, 0, 0), breeding, n_samples)
     outputs = np.empty((count + 1, n_trees, n_samples))
-    Interpreter(columns, 8)(population, 0, outputs[:count])
+    Interpreter(columns, 8)(population, np.arange(count * n_trees), outputs.reshape(-1, n_samples))
     outputs[count] = 3.0
     return outputs, labels, repeated_test_rows(labels, 3, 3, np.random.RandomState(0))
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
+def scored(fitness, outputs):
+    """Of `outputs[individual, tree, sample]`. Equal trees share a row, as they do in a search."""
+    rows, members = np.unique(outputs.reshape(-1, outputs.shape[2]), axis=0, return_inverse=True)
+    return fitness(rows, members.reshape(outputs.shape[:2]))
+
+
+@pytest.mark.parametrize("case", each(CASES))
 def test_multgpfc_fitness_equals_the_equations(case):
     outputs, labels, held_out = random_individuals(*case)
     fitness = WeightedSum(0.8, TreeAccuracy(labels, held_out), Distance(labels))
     expected = [plain.multgpfc(individual.T, labels, held_out) for individual in outputs]
-    np.testing.assert_allclose(fitness(outputs), expected, rtol=0, atol=1e-12)
+    np.testing.assert_allclose(scored(fitness, outputs), expected, rtol=0, atol=1e-12)
 
 
-@pytest.mark.parametrize("case", CASES[:-1], ids=str)
+@pytest.mark.parametrize("case", each(CASES[:-1]))
 def test_masked_and_general_trees_agree_on_many_individuals(case, monkeypatch):
     outputs, labels, held_out = random_individuals(*case[:-1], 300)
-    masked = TreeAccuracy(labels, held_out)(outputs)
+    masked = scored(TreeAccuracy(labels, held_out), outputs)
     monkeypatch.setattr(tree_accuracy, "MOST_MASKED_SAMPLES", 0)
-    np.testing.assert_array_equal(masked, TreeAccuracy(labels, held_out)(outputs))
+    np.testing.assert_array_equal(masked, scored(TreeAccuracy(labels, held_out), outputs))
 
 
 @pytest.mark.parametrize("zero_is_positive", [False, True])
@@ -79,27 +94,37 @@ def test_sign_accuracy_equals_the_equation(case, zero_is_positive):
     outputs, labels, _ = random_individuals(*case[:2], 1, case[3], 30)
     called = outputs[:, 0] >= 0 if zero_is_positive else outputs[:, 0] > 0
     expected = [plain.balanced_accuracy(labels == 0, signs) for signs in called]
-    np.testing.assert_array_equal(SignAccuracy(labels == 0, zero_is_positive)(outputs), expected)
+    np.testing.assert_array_equal(
+        scored(SignAccuracy(labels == 0, zero_is_positive), outputs), expected
+    )
 
 
 def test_a_fitness_does_not_depend_on_the_rest_of_its_batch():
     outputs, labels, held_out = random_individuals(75, 4, 8, "ternary", 40)
     fitness = WeightedSum(0.8, TreeAccuracy(labels, held_out), Distance(labels))
-    assert fitness(outputs).tolist() == [fitness(one[None])[0] for one in outputs]
+    assert scored(fitness, outputs).tolist() == [scored(fitness, one[None])[0] for one in outputs]
 
 
 def test_class_indicators_have_perfect_fitness():
     labels = np.arange(30) % 3
     held_out = repeated_test_rows(labels, 3, 3, np.random.RandomState(0))
     fitness = WeightedSum(0.8, TreeAccuracy(labels, held_out), Distance(labels))
-    assert fitness(np.eye(3)[None, :, labels].copy()).tolist() == [fitness.perfect]
+    assert scored(fitness, np.eye(3)[None, [0, 1, 2] * 2][:, :, labels]).tolist() == [
+        fitness.perfect
+    ]
+
+
+def test_samples_whose_keys_collide_are_not_merged():
+    labels, X = np.array([0, 0, 0, 1, 1]), np.zeros((5, 4))
+    X[0, 2], X[1, 3], X[2, 0], X[3, 2:] = 0.25, 0.25 * np.pi, 1, 1
+    assert scored(Distance(labels), X.T[None]) == pytest.approx(plain.distance(X, labels), 1e-12)
 
 
 def test_huge_outputs_score_like_small_ones():
     outputs, labels, held_out = random_individuals(56, 2, 4, "ternary", 10)
     fitness = WeightedSum(0.8, TreeAccuracy(labels, held_out), Distance(labels))
     signs = np.sign(outputs)
-    np.testing.assert_array_equal(fitness(signs * 2.0**1023), fitness(signs))
+    np.testing.assert_array_equal(scored(fitness, signs * 2.0**1023), scored(fitness, signs))
 
 
 def test_logistic_series_matches_the_exponential():
@@ -117,7 +142,7 @@ def test_interval_purity_equals_its_definition(case, coverage, purity):
     outputs, labels = np.ascontiguousarray(outputs[:, :, np.argsort(labels)]), np.sort(labels)
     varies = np.ptp(outputs[:, 0], axis=1) > 0
     for label in set(labels):
-        fitness = IntervalPurity(labels, label, float(coverage), purity)(outputs)
+        fitness = scored(IntervalPurity(labels, label, float(coverage), purity), outputs)
         expected = [plain.interval_purity(o, labels, label, coverage, purity) for [o] in outputs]
         np.testing.assert_allclose(fitness[varies], np.array(expected)[varies], rtol=0, atol=1e-9)
         assert -np.inf < fitness[~varies].max() < fitness[varies].min()
@@ -127,5 +152,5 @@ def test_of_equally_pure_intervals_the_one_with_fewer_foreign_samples_wins():
     labels = np.repeat([0, 1], [4, 8])
     inside = [[0.5] * n + [9] * (8 - n) for n in (0, 2, 8)]  # entropy is symmetric: 4:2 and 4:8
     outputs = np.array([[[0, 0, 1, 1, *foreign]] for foreign in inside], dtype=float)
-    pure, few, many = IntervalPurity(labels, 0, 0.9, "entropy")(outputs)
+    pure, few, many = scored(IntervalPurity(labels, 0, 0.9, "entropy"), outputs)
     assert IntervalPurity.perfect == pure > few > many == pytest.approx(few)

@@ -88,10 +88,12 @@ def test_on_points_intervals_give_the_same_bits_even_past_overflow():
 @pytest.mark.parametrize("gaps", [0, 0.1, 1])
 def test_a_search_sees_the_midpoints_of_the_bounds(gaps):
     trees, columns = random_trees(nodes.FUNCTIONS), random_columns(45, gaps)
-    outputs = np.empty((1, len(trees), 45))
-    MidpointInterpreter(columns, INTERVALS, 4)(population.individual(trees), 0, outputs)
+    outputs = np.empty((len(trees), 45))
+    MidpointInterpreter(columns, INTERVALS, 4)(
+        population.individual(trees), np.arange(len(trees)), outputs
+    )
     lower, upper = evaluate_bounds(trees, columns, INTERVALS)
-    np.testing.assert_array_equal(outputs[0], (lower + upper) / 2)
+    np.testing.assert_array_equal(outputs, (lower + upper) / 2)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -126,8 +128,10 @@ def test_a_row_is_the_same_alone_in_a_batch_and_from_a_saved_model(
 def test_the_fitness_is_that_of_the_transformed_training_rows(gappy):
     X, labels = gappy[0], np.arange(48) // 16
     model = IGPMFC(**SMALL, n_jobs=2).fit(X, labels)
-    outputs = np.ascontiguousarray(model.transform(X).T)[:, None, None]
-    scores = [IntervalPurity(labels, c, 0.9, "entropy")(outputs[c])[0] for c in range(3)]
+    outputs = np.ascontiguousarray(model.transform(X).T)
+    scores = [
+        IntervalPurity(labels, c, 0.9, "entropy")(outputs, np.array([[c]]))[0] for c in range(3)
+    ]
     assert model.fitness_ == pytest.approx(np.mean(scores), abs=1e-12)
     assert IGPMFC(**SMALL).fit(X[::-1], labels[::-1]).formulas_ == model.formulas_
 

@@ -84,7 +84,7 @@ def _run_on_ray(
             for run, data in zip(runs, tables, strict=True)
         ]
         useful = sum(task.most_shards for task in tasks)
-        pool = Pool(min(most_workers, useful), warm_up_for(runs), console.print)
+        pool = Pool(min(most_workers, useful), warm_up_for(runs, plan.datasets), console.print)
         teams = Teams(pool, execute, full_teams=sweep.shards is not None, say=console.print)
         display.stage("Loading the kernels (the first use compiles them)")
         n_failed = 0

@@ -7,5 +7,6 @@ from gpfc.compiled import Floats, Ints
 
 def balanced_accuracy(hits: Ints, class_sizes: Ints) -> Floats:
     """The mean share of hits over the classes that are present. Classes are the last axis."""
-    recalls = hits / np.maximum(class_sizes, 1)
-    return recalls.sum(axis=-1) / np.count_nonzero(class_sizes, axis=-1)
+    recalls = np.moveaxis(hits / np.maximum(class_sizes, 1), -1, 0)
+    # NumPy's own sum is slow along so short an axis.
+    return sum(recalls) / np.count_nonzero(class_sizes, axis=-1)

@@ -1,21 +1,49 @@
-"""The distance measure of MultGPFC: equations (3) to (6) of its paper."""
+"""The distance measure of MultGPFC: equations (3) to (6) of its paper.
+
+Czekanowski's distance is 1 - 2 * `overlap`, so the nearest sample is the one of greatest overlap,
+also after rounding. Only each sample's extreme overlaps are turned into distances.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.tuple import tuple_setitem
 
-from gpfc.compiled import Floats, Ints, allocating_kernel, helper
+from gpfc.compiled import Floats, Ints, at, helper, kernel
+from gpfc.fitness.equal_samples import Merger, merge, merger_for
+from gpfc.gp import vectors
+from gpfc.gp.by_class import ByClass, arrange, by_class
+from gpfc.gp.vectors import LANES, Vector, greater, lesser, load, splat, store
 
-_LANES = 16  # rows of the scratch tables are padded so that no loop ends in scalar steps
+_SAME = 0.5  # the overlap of equal rows, and by assumption of two zero rows
+
+
+class Work(NamedTuple):
+    """One individual's distinct samples, in an order by class."""
+
+    features: tuple[int, ...]  # Numba compiles for its length, and so unrolls the loops over it
+    merger: Merger
+    values: Floats  # [vector, feature, lane], flat
+    totals: Floats
+    # A vector for each sample, one lane of which ends up with its extreme overlap:
+    nearest_miss: Floats
+    farthest_hit: Floats
 
 
 class Distance:
     """High where each sample is far from its nearest miss and close to its farthest hit."""
 
     def __init__(self, labels: Ints) -> None:
-        self._labels = labels.astype(np.int64)
+        self._order = by_class(labels)
         self.perfect = logistic(1.0)
 
-    def __call__(self, outputs: Floats) -> Floats:
-        return _distances(outputs, self._labels)
+    def __call__(self, outputs: Floats, members: Ints) -> Floats:
+        width, n_features = len(self._order.sample), members.shape[1]
+        tables = (vectors.zeros(width * size) for size in (n_features, 1, LANES, LANES))
+        work = Work((0,) * n_features, merger_for(self._order), *tables)
+        scaled, result = np.empty((len(outputs), width)), np.empty(len(members))
+        _distances(outputs, members, self._order, scaled, work, result)
+        return result
 
 
 @helper
@@ -34,70 +62,91 @@ def logistic(margin: float) -> float:
 
 
 @helper
-def czekanowski(shared: float, total: float) -> float:
-    """Equation (6), given two rows' sum of minima and sum of values. Two zero rows are at 0."""
-    distance = 1 - 2 * shared / total
-    return distance if total > 0 else 0.0
+def overlap(i: int, j: int, work: Work) -> Vector:
+    """Of equation (6): sample i's sum of minima with each sample from j, over both their sums."""
+    own, others = (i & -LANES) * len(work.features) + (i & LANES - 1), j * len(work.features)
+    shared = splat(-0.0)  # the zero that the compiler may leave out of a sum
+    for k in range(len(work.features)):
+        own_value = splat(at(work.values, own + k * LANES))
+        shared = shared + lesser(own_value, load(work.values, others + k * LANES))
+    return shared / (splat(at(work.totals, i)) + load(work.totals, j))
 
 
 @helper
-def _normalise(outputs: Floats, values: Floats, totals: Floats) -> None:
-    """Scale each feature to [0, 1], or to 0 if it is constant, and sum each sample."""
-    for j in range(len(totals)):
-        totals[j] = 0.0
+def _normalise(values: Floats) -> None:
+    """Scale a feature to [0, 1], or to 0 if it is constant."""
+    low = high = load(values, 0)
+    for j in range(LANES, len(values), LANES):
+        low, high = lesser(load(values, j), low), greater(load(values, j), high)
+    bottom = vectors.least_lane(low) / 2  # halves are exact, and their difference is finite
+    span = vectors.greatest_lane(high) / 2 - bottom
+    span = span if span > 0 else np.inf
+    for j in range(0, len(values), LANES):
+        store(values, j, (load(values, j) * splat(0.5) - splat(bottom)) / splat(span))
+
+
+@helper
+def _gather(scaled: Floats, features: tuple[int, ...], work: Work) -> None:
+    kept = work.merger.kept
+    for j in range(0, kept.starts[-1], LANES):
+        total = splat(-0.0)
+        for k in range(len(features)):
+            some = vectors.gathered(scaled[np.uint64(features[k])], kept.sample, j)
+            store(work.values, j * len(features) + k * LANES, some)
+            total = total + some
+        store(work.totals, j, total)
+
+
+@helper
+def _find_extremes(order: ByClass, work: Work) -> None:
+    """Overlap is symmetric, so each vector of samples meets only itself and the samples before.
+
+    Adding 0 keeps an update from becoming a masked store, which is slow on AMD's CPUs.
+    """
+    misses, hits, zero = work.nearest_miss, work.farthest_hit, splat(0.0)
+    for label in range(len(order.sizes)):
+        start = at(order.starts, label)
+        for j in range(start, at(order.starts, label + 1), LANES):
+            nearest, farthest = zero, splat(_SAME)
+            for other in range(label):
+                first = at(order.starts, other)
+                for i in range(first, first + at(order.sizes, other)):
+                    miss = lesser(overlap(i, j, work), splat(_SAME))
+                    nearest = greater(miss, nearest)
+                    store(misses, i * LANES, greater(miss, load(misses, i * LANES)) + zero)
+            for i in range(start, min(j + LANES, start + at(order.sizes, label))):
+                hit = overlap(i, j, work)
+                farthest = lesser(hit, farthest)
+                store(hits, i * LANES, lesser(hit, load(hits, i * LANES)) + zero)
+            _start_from(nearest, j, misses)
+            _start_from(farthest, j, hits)
+
+
+@helper
+def _start_from(extremes: Vector, j: int, table: Floats) -> None:
+    """Fill the vector of each sample from j with its lane of `extremes`."""
+    store(table, j * LANES, extremes)
+    for lane in range(LANES - 1, -1, -1):
+        store(table, (j + lane) * LANES, splat(at(table, j * LANES + lane)))
+
+
+@kernel
+def _distances(
+    outputs: Floats, members: Ints, order: ByClass, scaled: Floats, work: Work, result: Floats
+) -> None:
+    features, kept, n = work.features, work.merger.kept, len(order.place)
     for feature in range(len(outputs)):
-        raw, scaled = outputs[feature], values[feature]
-        low = high = raw[0]
-        for j in range(len(raw)):
-            low, high = min(low, raw[j]), max(high, raw[j])
-        span = high / 2 - low / 2  # halves are exact, and their difference cannot overflow
-        span = span if span > 0 else np.inf
-        for j in range(len(raw)):
-            scaled[j] = (raw[j] / 2 - low / 2) / span
-            totals[j] += scaled[j]
-
-
-@helper
-def _shared_with(i: int, values: Floats, shared: Floats) -> None:
-    """Sample i's sum of minima with every sample. Features come in pairs, to halve the stores."""
-    for feature in range(0, len(values), 2):
-        a, b = values[feature], values[feature + 1]
-        a_i, b_i = a[i], b[i]
-        for j in range(len(shared)):
-            so_far = shared[j] if feature else 0.0
-            shared[j] = so_far + (a[j] if a[j] < a_i else a_i) + (b[j] if b[j] < b_i else b_i)
-
-
-@allocating_kernel
-def _distances(outputs: Floats, labels: Ints) -> Floats:
-    n_individuals, n_features, n = outputs.shape
-    width = -(-n // _LANES) * _LANES
-    values = np.zeros((n_features + n_features % 2, width))
-    totals, shared = np.empty(width), np.empty(width)
-    nearest_miss, farthest_hit = np.empty(width), np.empty(width)
-    label_of = np.empty(width, dtype=np.int64)
-    for j in range(width):
-        label_of[j] = labels[min(j, n - 1)]
-    result = np.empty(n_individuals)
-    for individual in range(n_individuals):
-        _normalise(outputs[individual], values, totals)
-        for j in range(width):
-            nearest_miss[j], farthest_hit[j] = 1.0, 0.0
-        # The distance is symmetric, so sample i can update the extremes of all others at once.
-        # Its distance to itself is exactly 0, which is no farthest hit unless it is alone.
-        for i in range(n):
-            _shared_with(i, values, shared)
-            total, label = totals[i], label_of[i]
-            for j in range(width):
-                distance = czekanowski(shared[j], total + totals[j])
-                miss = distance if label_of[j] != label else 1.0
-                hit = distance if label_of[j] == label else 0.0
-                # Adding 0 keeps these from becoming masked stores, which are slow on AMD.
-                nearest_miss[j] = min(miss, nearest_miss[j]) + 0.0
-                farthest_hit[j] = max(hit, farthest_hit[j]) + 0.0
+        arrange(outputs[feature], order, scaled[feature])
+        _normalise(scaled[feature])
+    for individual in range(len(members)):
+        for k in range(len(features)):
+            features = tuple_setitem(features, k, members[individual, k])
+        merge(scaled, features, order, work.merger)
+        _gather(scaled, features, work)
+        _find_extremes(kept, work)
         between = within = 0.0  # equations (4) and (5)
-        for j in range(n):
-            between += nearest_miss[j]
-            within += farthest_hit[j]
+        for sample in range(n):
+            place = at(kept.place, at(order.place, sample)) * LANES
+            between += 1 - 2 * vectors.greatest_lane(load(work.nearest_miss, place))
+            within += 1 - 2 * vectors.least_lane(load(work.farthest_hit, place))
         result[individual] = logistic(between / n - within / n)
-    return result

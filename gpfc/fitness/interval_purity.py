@@ -31,9 +31,8 @@ class IntervalPurity:
         # feature. It scores below any impurity, and above only an output that is not finite.
         self._constant_fitness = -float(len(sizes))
 
-    def __call__(self, outputs: Floats) -> Floats:
-        values = outputs[:, 0]
-        lower, upper = self._class_interval(values)
+    def __call__(self, outputs: Floats, members: Ints) -> Floats:
+        lower, upper = self._class_interval(outputs)
         inside, constant = _count_inside(outputs, lower, upper, self._class_starts)
         total = inside.sum(axis=1)
         foreign = total - inside[:, self._label]
@@ -41,8 +40,8 @@ class IntervalPurity:
             impurity = (self._x_log_x[total] - self._x_log_x[inside].sum(axis=1)) / total
         else:
             impurity = foreign / total
-        fitness = self.perfect - impurity - _TIE_BREAK * foreign / values.shape[1]
-        return np.where(constant, self._constant_fitness, fitness)
+        fitness = self.perfect - impurity - _TIE_BREAK * foreign / outputs.shape[1]
+        return np.where(constant, self._constant_fitness, fitness)[members[:, 0]]
 
     def _class_interval(self, values: Floats) -> tuple[Floats, Floats]:
         own = values[:, slice(*self._class_starts[self._label : self._label + 2])].copy()
@@ -61,12 +60,12 @@ def _count_inside(
     inside = np.empty((len(outputs), len(class_starts) - 1), dtype=np.int64)
     constant = np.empty(len(outputs), dtype=np.bool_)
     for individual in range(len(outputs)):
-        values, low, high = outputs[individual, 0], lower[individual], upper[individual]
+        values, low, high = outputs[individual], lower[individual], upper[individual]
         for label in range(inside.shape[1]):
-            members = values[class_starts[label] : class_starts[label + 1]]
+            own = values[class_starts[label] : class_starts[label + 1]]
             count = 0
-            for i in range(len(members)):
-                count += (members[i] >= low) & (members[i] <= high)
+            for i in range(len(own)):
+                count += (own[i] >= low) & (own[i] <= high)
             inside[individual, label] = count
         equal = 1
         while equal < len(values) and values[equal] == values[0]:

@@ -17,9 +17,9 @@ class PythonFitness:
     def __init__(self, function: Callable[[Floats, Ints], float], labels: Ints) -> None:
         self._function, self._labels = function, labels
 
-    def __call__(self, outputs: Floats) -> Floats:
+    def __call__(self, outputs: Floats, members: Ints) -> Floats:
         with np.errstate(all="ignore"):
-            scores = [self._function(features.T, self._labels.copy()) for features in outputs]
+            scores = [self._function(outputs[rows].T, self._labels.copy()) for rows in members]
         if odd := [score for score in scores if score is None or np.ndim(score)]:
             raise GpfcError(f"The fitness returned {odd[0]!r:.60}. Make it return one number.")
         largest = 1e300  # a model file holds finite numbers, and their mean

@@ -16,20 +16,20 @@ class SignAccuracy:
         self._zero_is_positive = zero_is_positive
         self._class_sizes = np.bincount(positive, minlength=2)
 
-    def __call__(self, outputs: Floats) -> Floats:
+    def __call__(self, outputs: Floats, members: Ints) -> Floats:
         hits = _hits(outputs, self._positive, self._zero_is_positive)
-        return balanced_accuracy(hits, self._class_sizes)
+        return balanced_accuracy(hits, self._class_sizes)[members[:, 0]]
 
 
 @allocating_kernel
 def _hits(outputs: Floats, positive: np.ndarray, zero_is_positive: bool) -> Ints:
     hits = np.empty((len(outputs), 2), dtype=np.int64)
-    for individual in range(len(outputs)):
+    for tree in range(len(outputs)):
         true_negatives = true_positives = 0
         for i in range(len(positive)):
-            output = outputs[individual, 0, i]
+            output = outputs[tree, i]
             called_positive = (output > 0) | (zero_is_positive & (output == 0))
             true_positives += called_positive & positive[i]
             true_negatives += not (called_positive | positive[i])
-        hits[individual, 0], hits[individual, 1] = true_negatives, true_positives
+        hits[tree, 0], hits[tree, 1] = true_negatives, true_positives
     return hits

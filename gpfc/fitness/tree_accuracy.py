@@ -6,9 +6,11 @@ from gpfc.compiled import Floats, Ints, allocating_kernel
 from gpfc.fitness.balanced_accuracy import balanced_accuracy
 from gpfc.learners.c45 import fit_predict
 from gpfc.learners.c45.masked import MaskedSplits
+from gpfc.learners.c45.masks import layout_of
 
 # Past this many samples, sorted lists beat bit masks, whose cost grows with their square.
 MOST_MASKED_SAMPLES = 1024
+_MOST_MASK_WORDS = 64  # every class gets as many words as the largest
 
 
 class TreeAccuracy:
@@ -22,15 +24,15 @@ class TreeAccuracy:
         self._class_sizes = np.array(
             [np.bincount(labels[split], minlength=self._n_classes) for split in held_out]
         )
-        few = len(labels) <= MOST_MASKED_SAMPLES
+        few = len(labels) <= MOST_MASKED_SAMPLES and layout_of(labels).n_words <= _MOST_MASK_WORDS
         self._masked = MaskedSplits(self._labels, held_out) if few else None
 
-    def __call__(self, outputs: Floats) -> Floats:
+    def __call__(self, outputs: Floats, members: Ints) -> Floats:
         if self._masked:
-            hits = self._masked.hits(outputs)
+            hits = self._masked.hits(outputs, members)
         else:
-            order = np.argsort(outputs)
-            hits = _hits(outputs, order, self._labels, self._n_classes, self._held_out)
+            order = np.argsort(outputs)[members]
+            hits = _hits(outputs[members], order, self._labels, self._n_classes, self._held_out)
         return balanced_accuracy(hits, self._class_sizes).mean(axis=1)
 
 

@@ -1,6 +1,6 @@
 """Equation (1) of the MultGPFC paper."""
 
-from gpfc.compiled import Floats
+from gpfc.compiled import Floats, Ints
 from gpfc.gp.shard import Fitness
 
 
@@ -11,5 +11,6 @@ class WeightedSum:
         self._alpha, self._first, self._second = alpha, first, second
         self.perfect = alpha * first.perfect + (1 - alpha) * second.perfect
 
-    def __call__(self, outputs: Floats) -> Floats:
-        return self._alpha * self._first(outputs) + (1 - self._alpha) * self._second(outputs)
+    def __call__(self, outputs: Floats, members: Ints) -> Floats:
+        first, second = self._first(outputs, members), self._second(outputs, members)
+        return self._alpha * first + (1 - self._alpha) * second

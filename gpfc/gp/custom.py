@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from gpfc.compiled import Floats
+from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
 from gpfc.gp import nodes
-from gpfc.gp.population import Population, trees_of
+from gpfc.gp.population import Population
 
 
 class PythonFunction(str):
@@ -75,12 +75,11 @@ class PythonInterpreter:
     def __init__(self, custom: Custom, columns: Floats) -> None:
         self._custom, self._columns = custom, columns
 
-    def __call__(self, population: Population, first: int, outputs: Floats) -> None:
+    def __call__(self, population: Population, trees: Ints, outputs: Floats) -> None:
         with np.errstate(all="ignore"):
-            for slot, features in enumerate(outputs, first):
-                features[:] = [
-                    nodes.reduce_tree(tree, self._apply) for tree in trees_of(population, slot)
-                ]
+            for out, k in zip(outputs, trees, strict=True):
+                tree = population.nodes[population.starts[k] : population.starts[k + 1]]
+                out[:] = nodes.reduce_tree(tree, self._apply)
 
     def _apply(self, node: int, operands: list[Floats]) -> Floats:
         n_samples = self._columns.shape[1]

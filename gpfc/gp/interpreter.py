@@ -1,118 +1,128 @@
-"""Evaluating trees, one node at a time over all samples."""
+"""Evaluating trees, one node at a time over many samples."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
-from gpfc.compiled import Floats, Ints, helper, kernel
-from gpfc.gp import nodes
+from gpfc.compiled import Floats, Ints, at, helper, kernel, put
+from gpfc.gp import nodes, vectors
 from gpfc.gp.population import Population, individual
+from gpfc.gp.vectors import LANES, load, splat, store, where_equal, where_less
+
+_BLOCK = 256  # samples at a time, so that the registers stay in the fastest cache
 
 
 class Machine(NamedTuple):
-    columns: Floats
+    """An operand is the position in `memory` of one block of a feature, or of a register."""
+
+    memory: Floats  # the registers, and then the columns as [block, feature, sample]
     stack: Ints
-    registers: Floats
+    n_features: int
+    width: int  # of a block
 
 
 class Interpreter:
     """Evaluates trees of at most `max_depth` on `columns[feature, sample]`."""
 
     def __init__(self, columns: Floats, max_depth: int) -> None:
+        (n_features, n_samples), width = columns.shape, self._width(columns.shape[1])
         stack = np.zeros((nodes.MAX_ARITY - 1) * max_depth + 1, dtype=np.int64)
-        registers = np.empty((2 * len(stack), columns.shape[1]))
-        self._machine = Machine(np.require(columns, np.float64, ["C", "W"]), stack, registers)
+        firsts = range(0, n_samples, width)
+        memory = vectors.zeros((2 * len(stack) + len(firsts) * n_features) * width + LANES)
+        blocks = memory[2 * len(stack) * width : -LANES].reshape(len(firsts), n_features, width)
+        for block, first in zip(blocks, firsts, strict=True):
+            block[:, : n_samples - first] = columns[:, first : first + width]
+        self._machine = Machine(memory, stack, n_features, width)
 
-    def __call__(self, population: Population, first: int, outputs: Floats) -> None:
-        """Fill `outputs[individual, tree, sample]`, starting with the individual `first`."""
-        _evaluate(population, first, self._machine, outputs)
+    def _width(self, n_samples: int) -> int:
+        """As even as whole vectors allow."""
+        n_blocks = n_samples // _BLOCK + 1
+        return vectors.whole_vectors(max(1, ceil(n_samples / n_blocks)))
+
+    def __call__(self, population: Population, trees: Ints, outputs: Floats) -> None:
+        """Fill `outputs[k, sample]` from the population's tree number `trees[k]`."""
+        _evaluate(population, trees, self._machine, outputs)
 
 
-def evaluate(
-    trees: Sequence[Ints], columns: Floats, interpreter: type[Interpreter] = Interpreter
-) -> Floats:
+def evaluate(trees: Sequence[Ints], columns: Floats, interpreter: Callable = Interpreter) -> Floats:
     """The outputs of some trees, as `outputs[tree, sample]`."""
-    outputs = np.empty((1, len(trees), columns.shape[1]))
+    outputs = np.empty((len(trees), columns.shape[1]))
     if trees:
         depth = min(nodes.DEPTH_LIMIT, max(map(len, trees)))
-        interpreter(columns, depth)(individual(trees), 0, outputs)
-    return outputs[0]
+        interpreter(columns, depth)(individual(trees), np.arange(len(trees)), outputs)
+    return outputs
 
 
 @helper
-def _apply(function: int, a: Floats, b: Floats, c: Floats, out: Floats) -> None:
+def _apply(function: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
+    zero, samples = splat(0.0), range(0, width, LANES)
     if function == nodes.ADD:
-        for i in range(len(out)):
-            out[i] = a[i] + b[i]
+        for i in samples:
+            store(memory, out + i, load(memory, a + i) + load(memory, b + i))
     elif function == nodes.SUBTRACT:
-        for i in range(len(out)):
-            out[i] = a[i] - b[i]
+        for i in samples:
+            store(memory, out + i, load(memory, a + i) - load(memory, b + i))
     elif function == nodes.MULTIPLY:
-        for i in range(len(out)):
-            out[i] = a[i] * b[i]
+        for i in samples:
+            store(memory, out + i, load(memory, a + i) * load(memory, b + i))
     elif function == nodes.MAX:
-        for i in range(len(out)):
-            out[i] = b[i] if b[i] > a[i] else a[i]
+        for i in samples:
+            store(memory, out + i, vectors.greater(load(memory, b + i), load(memory, a + i)))
     elif function == nodes.IF:
-        for i in range(len(out)):
-            then, otherwise = b[i], c[i]
-            out[i] = then if a[i] > 0 else otherwise
+        for i in samples:
+            then, otherwise = load(memory, b + i), load(memory, c + i)
+            store(memory, out + i, where_less(zero, load(memory, a + i), then, otherwise))
     elif function == nodes.DIVIDE:
-        for i in range(len(out)):
-            out[i] = nodes.divide(a[i], b[i])
+        for i in samples:
+            divisor = load(memory, b + i)
+            store(memory, out + i, where_equal(divisor, zero, zero, load(memory, a + i) / divisor))
     else:
-        for i in range(len(out)):
-            out[i] = np.sqrt(abs(a[i]))
+        for i in samples:
+            store(memory, out + i, vectors.root_of_magnitude(load(memory, a + i)))
 
 
 @kernel
-def _evaluate(population: Population, first: int, machine: Machine, outputs: Floats) -> None:
-    walk(_apply, population, first, machine, outputs)
+def _evaluate(population: Population, trees: Ints, machine: Machine, outputs: Floats) -> None:
+    walk(_apply, population, trees, machine, outputs)
 
 
 @helper
 def walk(
-    apply: Callable[[int, Floats, Floats, Floats, Floats], None],
+    apply: Callable[[int, Floats, int, int, int, int, int], None],
     population: Population,
-    first: int,
+    trees: Ints,
     machine: Machine,
     outputs: Floats,
 ) -> None:
-    """Read each tree backwards. The stack holds a feature, or `~register` for a result.
+    """Read each tree backwards, with its operands on a stack.
 
-    Each stack position has two registers and writes to the one that it does not read: a loop
-    whose output overlaps an input is not run with vector instructions.
+    Each stack position has two registers and writes to the one that it does not read: LLVM does
+    not vectorise a loop whose output overlaps an input.
     """
-    columns, stack, registers = machine
-
-    def values(operand: int) -> Floats:
-        return columns[operand] if operand >= 0 else registers[~operand]
-
-    for k in range(len(outputs) * population.n_trees):
-        tree = first * population.n_trees + k
-        top = -1
-        for at in range(population.starts[tree + 1] - 1, population.starts[tree] - 1, -1):
-            node = population.nodes[at]
-            if node >= 0:
-                top += 1
-                stack[top] = node
-            elif node < nodes.IF:
-                top += 1
-                stack[top] = ~(2 * top)
-                constant = registers[2 * top]
-                for i in range(len(constant)):
-                    constant[i] = nodes.constant_value(node)
-            else:
-                bottom = top + 1 - nodes.arity(node)
-                a = values(stack[top])
-                b = values(stack[max(top - 1, bottom)])
-                c = values(stack[bottom])
-                top = bottom
-                register = 2 * top + (stack[top] == ~(2 * top))
-                apply(node, a, b, c, registers[register])
-                stack[top] = ~register
-        result = values(stack[0])
-        out = outputs[k // population.n_trees, k % population.n_trees]
-        for i in range(len(out)):
-            out[i] = result[i]
+    memory, stack, n_features, width = machine
+    for first in range(0, outputs.shape[1], width):
+        columns = 2 * len(stack) * width + first * n_features
+        for k in range(len(trees)):
+            top, start = -1, at(population.starts, at(trees, k))
+            for place in range(at(population.starts, at(trees, k) + 1) - 1, start - 1, -1):
+                node = at(population.nodes, place)
+                if node >= 0:
+                    top += 1
+                    put(stack, top, columns + node * width)
+                elif node < nodes.IF:
+                    top += 1
+                    put(stack, top, 2 * top * width)
+                    for i in range(2 * top * width, (2 * top + 1) * width):
+                        put(memory, i, nodes.constant_value(node))
+                else:
+                    bottom = top + 1 - nodes.arity(node)
+                    a, b, c = at(stack, top), at(stack, max(top - 1, bottom)), at(stack, bottom)
+                    top, out = bottom, 2 * bottom * width
+                    out += width if c == out else 0
+                    apply(node, memory, a, b, c, out, width)
+                    put(stack, top, out)
+            result, out_row = memory[stack[0] :], outputs[k, first : first + width]
+            for i in range(len(out_row)):
+                put(out_row, i, at(result, i))

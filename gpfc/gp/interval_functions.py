@@ -63,10 +63,10 @@ def root(x: Interval) -> Interval:
 
 
 @helper
-def apply(function: int, a: Floats, b: Floats, c: Floats, out: Floats) -> None:
-    n = len(out) // 2
-    a_low, b_low, c_low, low = a[:n], b[:n], c[:n], out[:n]
-    a_up, b_up, c_up, up = a[n:], b[n:], c[n:], out[n:]
+def apply(function: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
+    n = width // 2
+    a_low, b_low, c_low, low = memory[a:], memory[b:], memory[c:], memory[out:]
+    a_up, b_up, c_up, up = a_low[n:], b_low[n:], c_low[n:], low[n:]
     if function == nodes.ADD:
         for i in range(n):
             low[i], up[i] = add((a_low[i], a_up[i]), (b_low[i], b_up[i]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpfc.compiled import Floats, Ints, helper, kernel
+from gpfc.compiled import Floats, Ints, helper, kernel, put
 from gpfc.gp import interval_functions
 from gpfc.gp.interpreter import Interpreter, Machine, evaluate, walk
 from gpfc.gp.population import Population
@@ -13,8 +13,11 @@ from gpfc.gp.population import Population
 class BoundsInterpreter(Interpreter):
     """Takes columns and gives outputs that hold all lower bounds, and then all upper ones."""
 
-    def __call__(self, population: Population, first: int, outputs: Floats) -> None:
-        _evaluate(population, first, self._machine, outputs)
+    def _width(self, n_samples: int) -> int:
+        return max(1, n_samples)
+
+    def __call__(self, population: Population, trees: Ints, outputs: Floats) -> None:
+        _evaluate(population, trees, self._machine, outputs)
 
 
 class MidpointInterpreter:
@@ -29,11 +32,11 @@ class MidpointInterpreter:
         self._points = Interpreter(columns[:, ~has_gap], max_depth)
         self._bounds = BoundsInterpreter(_as_bounds(columns[:, has_gap], intervals), max_depth)
 
-    def __call__(self, population: Population, first: int, outputs: Floats) -> None:
-        points = np.empty((*outputs.shape[:2], len(self._complete)))
-        bounds = np.empty((*outputs.shape[:2], 2 * len(self._incomplete)))
-        self._points(population, first, points)
-        self._bounds(population, first, bounds)
+    def __call__(self, population: Population, trees: Ints, outputs: Floats) -> None:
+        points = np.empty((len(trees), len(self._complete)))
+        bounds = np.empty((len(trees), 2 * len(self._incomplete)))
+        self._points(population, trees, points)
+        self._bounds(population, trees, bounds)
         _gather(points, self._complete, bounds, self._incomplete, outputs)
 
 
@@ -57,20 +60,18 @@ def _halfway(lower: Floats, upper: Floats) -> Floats:
 
 
 @kernel
-def _evaluate(population: Population, first: int, machine: Machine, outputs: Floats) -> None:
-    walk(interval_functions.apply, population, first, machine, outputs)
+def _evaluate(population: Population, trees: Ints, machine: Machine, outputs: Floats) -> None:
+    walk(interval_functions.apply, population, trees, machine, outputs)
 
 
 @kernel
 def _gather(
     points: Floats, complete: Ints, bounds: Floats, incomplete: Ints, outputs: Floats
 ) -> None:
-    for individual in range(len(outputs)):
-        for tree in range(outputs.shape[1]):
-            out, known = outputs[individual, tree], points[individual, tree]
-            for i in range(len(complete)):
-                out[np.uint64(complete[i])] = known[i]
-            ends = bounds[individual, tree]
-            for i in range(len(incomplete)):
-                lower, upper = ends[i], ends[len(incomplete) + i]
-                out[np.uint64(incomplete[i])] = lower if lower == upper else _halfway(lower, upper)
+    for tree in range(len(outputs)):
+        out, known, ends = outputs[tree], points[tree], bounds[tree]
+        for i in range(len(complete)):
+            put(out, complete[i], known[i])
+        for i in range(len(incomplete)):
+            lower, upper = ends[i], ends[len(incomplete) + i]
+            put(out, incomplete[i], lower if lower == upper else _halfway(lower, upper))

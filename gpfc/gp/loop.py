@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpfc.compiled import Floats, Ints
+from gpfc.compiled import Ints, Words
 from gpfc.gp import population
 from gpfc.gp.hosts import Hosts
 from gpfc.gp.population import Population
@@ -38,18 +38,29 @@ def evolve(search: Search, hosts: Hosts) -> Iterator[Generation]:
             float(best.fitness.max()),
             best.best_trees,
             sum(report.n_nodes for report in reports) / size,
-            len(np.unique(np.concatenate([report.fingerprints for report in reports]))) / size,
+            _n_distinct(np.concatenate([report.fingerprints for report in reports])) / size,
         )
         solved = search.early_stop and best.fitness.max() >= search.fitness.perfect
         if solved or number + 1 == search.generations:
             return
         fitness = np.concatenate([report.fitness for report in reports])
-        pool, parents = _select(search, hosts, slices, fitness, number + 1)
+        chosen = select_parents(
+            fitness, search.tournament_size, search.elitism, search.key, number + 1
+        )
+        pool, parents = _collect(chosen, hosts, slices)
         # With the parents collected, the shards hold nothing of value, and new hosts can join.
         if min(len(hosts), size) > len(slices):
             slices = _share_out(search, hosts)
-        needs = [_only_needed(pool, parents[part.start : part.stop]) for part in slices]
-        reports = hosts.each(Shard.advance, [(number + 1, *need) for need in needs])
+        calls = [
+            (number + 1, *_only_needed(pool, parents, part), fitness[chosen[part, 0]])
+            for part in (slice(slots.start, slots.stop) for slots in slices)
+        ]
+        reports = hosts.each(Shard.advance, calls)
+
+
+def _n_distinct(hashes: Words) -> int:
+    """Several times sooner than `np.unique`."""
+    return 1 + int(np.count_nonzero(np.diff(np.sort(hashes))))
 
 
 def _share_out(search: Search, hosts: Hosts) -> list[range]:
@@ -61,18 +72,17 @@ def _share_out(search: Search, hosts: Hosts) -> list[range]:
     return slices
 
 
-def _select(
-    search: Search, hosts: Hosts, slices: list[range], fitness: Floats, number: int
-) -> tuple[Population, Ints]:
-    """Select over the whole population. Return the chosen individuals, and each slot's parents."""
-    parents = select_parents(fitness, search.tournament_size, search.elitism, search.key, number)
-    chosen, parents = _renumbered(parents, len(fitness))
+def _collect(parents: Ints, hosts: Hosts, slices: list[range]) -> tuple[Population, Ints]:
+    """The individuals that are parents, and each slot's parents among those."""
+    chosen, parents = _renumbered(parents, len(parents))
     wanted = [(np.flatnonzero(chosen[part.start : part.stop]),) for part in slices]
     return population.concatenate(hosts.each(Shard.export, wanted)), parents
 
 
-def _only_needed(pool: Population, parents: Ints) -> tuple[Population, Ints]:
-    needed, parents = _renumbered(parents, population.size(pool))
+def _only_needed(pool: Population, parents: Ints, part: slice) -> tuple[Population, Ints]:
+    if len(parents[part]) == len(parents):
+        return pool, parents
+    needed, parents = _renumbered(parents[part], population.size(pool))
     return population.take(pool, np.flatnonzero(needed)), parents
 
 

@@ -8,7 +8,7 @@ custom functions of `engine="deap"`, which compiled code never interprets.
 from collections.abc import Callable
 from typing import TypeVar
 
-from gpfc.compiled import Ints, helper
+from gpfc.compiled import Ints, at, helper
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, MAX, SQRT, IF = range(-1, -8, -1)
 FUNCTIONS = {
@@ -42,6 +42,11 @@ def arity(node: int) -> int:
 
 
 @helper
+def is_function(node: int) -> bool:
+    return (node >= IF) & (node < 0)
+
+
+@helper
 def constant_value(node: int) -> float:
     return (node - _ZERO) / STEPS_PER_UNIT
 
@@ -72,7 +77,7 @@ def subtree_end(nodes: Ints, root: int) -> int:
     """The position just past the subtree that starts at `root`."""
     unfilled, end = 1, root
     while unfilled:
-        unfilled += arity(nodes[end]) - 1
+        unfilled += arity(at(nodes, end)) - 1
         end += 1
     return end
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpfc.compiled import Ints, Words, allocating_kernel
+from gpfc.compiled import Ints, Words, allocating_kernel, at, helper, put
 from gpfc.gp.draws import GOLDEN
 
 
@@ -39,53 +39,94 @@ def take(population: Population, slots: Ints) -> Population:
     """The individuals at `slots`."""
     nodes, starts, n_trees = population
     new_starts = np.zeros(len(slots) * n_trees + 1, dtype=np.int64)
-    for k in range(len(new_starts) - 1):
-        tree = slots[k // n_trees] * n_trees + k % n_trees
-        new_starts[k + 1] = new_starts[k] + starts[tree + 1] - starts[tree]
+    for place, slot in enumerate(slots):
+        shift = new_starts[place * n_trees] - starts[slot * n_trees]
+        for tree in range(1, n_trees + 1):
+            new_starts[place * n_trees + tree] = starts[slot * n_trees + tree] + shift
     kept = np.empty(new_starts[-1], dtype=np.int32)
     for place, slot in enumerate(slots):
         source = nodes[starts[slot * n_trees] : starts[(slot + 1) * n_trees]]
         target = kept[new_starts[place * n_trees] :]
-        for at in range(len(source)):
-            target[at] = source[at]
+        for k in range(len(source)):
+            target[k] = source[k]
     return Population(kept, new_starts, n_trees)
 
 
 def concatenate(parts: Sequence[Population]) -> Population:
+    if len(parts) == 1:
+        return parts[0]
     lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
     nodes = np.concatenate([part.nodes for part in parts])
     return Population(nodes, np.cumsum(lengths), parts[0].n_trees)
 
 
-@allocating_kernel
-def fingerprints(population: Population) -> Words:
-    """A hash of each individual, for finding the distinct ones."""
-    nodes, starts, n_trees = population
-    hashes = np.empty((len(starts) - 1) // n_trees, dtype=np.uint64)
-    for slot in range(len(hashes)):
-        value = GOLDEN
-        for node in nodes[starts[slot * n_trees] : starts[(slot + 1) * n_trees]]:
-            value = (value ^ (value >> np.uint64(32)) ^ np.uint64(node)) * GOLDEN
-        hashes[slot] = value
-    return hashes
-
-
-def originals(population: Population, hashes: Words) -> Ints:
-    """For each slot, the first with the same individual, or its own where hashes collide."""
-    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
-    return _where_equal(population, firsts[groups])
+@helper
+def _hashed(value: np.uint64, item: int | np.uint64) -> np.uint64:
+    return (value ^ (value >> np.uint64(32)) ^ np.uint64(item)) * GOLDEN
 
 
 @allocating_kernel
-def _where_equal(population: Population, others: Ints) -> Ints:
+def fingerprints(population: Population) -> tuple[Words, Words]:
+    """A hash of each tree, and of each individual."""
     nodes, starts, n_trees = population
-    slots = np.arange(len(others))
-    for slot, other in enumerate(others):
-        a = nodes[starts[slot * n_trees] : starts[(slot + 1) * n_trees]]
-        b = nodes[starts[other * n_trees] : starts[(other + 1) * n_trees]]
-        if other != slot and len(a) == len(b):
-            differences = 0
-            for at in range(len(a)):
-                differences += a[at] != b[at]
-            slots[slot] = slot if differences else other
-    return slots
+    of_trees = np.empty(len(starts) - 1, dtype=np.uint64)
+    of_individuals = np.full(len(of_trees) // n_trees, GOLDEN)
+    for slot in range(len(of_individuals)):
+        for k in range(slot * n_trees, (slot + 1) * n_trees):
+            value = GOLDEN
+            for place in range(at(starts, k), at(starts, k + 1)):
+                value = _hashed(value, at(nodes, place))
+            put(of_trees, k, value)
+            put(of_individuals, slot, _hashed(at(of_individuals, slot), value))
+    return of_trees, of_individuals
+
+
+@allocating_kernel
+def distinct(nodes: Ints, starts: Ints, hashes: Words, items: Ints) -> tuple[Ints, Ints]:
+    """The first of each kind among `items`, and each item's place among those.
+
+    Item k is `nodes[starts[k] : starts[k + 1]]`, with the hash `hashes[k]`.
+    """
+    n_slots = 2
+    while n_slots < 2 * len(items):
+        n_slots *= 2
+    table, n_kinds = np.full(n_slots, -1, dtype=np.int32), 0
+    firsts, places = np.empty(len(items), np.int64), np.empty(len(items), np.int64)
+    for k, item in enumerate(items):
+        slot = np.int64(at(hashes, item) >> np.uint64(32)) & (n_slots - 1)
+        while at(table, slot) >= 0:
+            other = at(firsts, at(table, slot))
+            if at(hashes, other) == at(hashes, item) and _equal(
+                nodes[at(starts, item) : at(starts, item + 1)],
+                nodes[at(starts, other) : at(starts, other + 1)],
+            ):
+                break
+            slot = (slot + 1) & (n_slots - 1)
+        if at(table, slot) < 0:
+            put(table, slot, n_kinds)
+            put(firsts, n_kinds, item)
+            n_kinds += 1
+        put(places, k, at(table, slot))
+    return firsts[:n_kinds], places
+
+
+@allocating_kernel
+def equals_parent(children: Population, pool: Population, parents: Ints) -> np.ndarray:
+    same, n = np.empty(len(parents), np.bool_), pool.n_trees
+    for slot in range(len(parents)):
+        child = children.nodes[children.starts[slot * n] : children.starts[(slot + 1) * n]]
+        parent = pool.nodes[
+            pool.starts[parents[slot, 0] * n] : pool.starts[(parents[slot, 0] + 1) * n]
+        ]
+        same[slot] = _equal(child, parent)
+    return same
+
+
+@helper
+def _equal(a: Ints, b: Ints) -> bool:
+    if len(a) != len(b):
+        return False
+    differences = 0
+    for k in range(len(a)):
+        differences |= a[k] ^ b[k]
+    return differences == 0

@@ -16,18 +16,19 @@ from gpfc.gp.population import Population
 
 WORST_FITNESS = -np.inf
 ENGINES = {"numba": "gpfc.gp.variation", "deap": "gpfc.gp.deap_variation"}
-_BATCH_VALUES = 2**16  # outputs per batch: few enough to stay in cache until they are scored
+_BATCH_VALUES = 2**20  # the most outputs per batch
 
 
 class Fitness(Protocol):
-    """Scores finite `outputs[individual, tree, sample]`. Higher is better.
+    """Scores individuals, whose trees are the rows `members[individual]` of `outputs`.
 
-    Shards in threads share one such object, so a call must not change it.
+    `outputs[row, sample]` is finite. Higher is better. Shards in threads share one such object,
+    so a call must not change it.
     """
 
     perfect: float
 
-    def __call__(self, outputs: Floats) -> Floats: ...
+    def __call__(self, outputs: Floats, members: Ints) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Search:
     engine: str = "numba"
     custom: Custom = field(default_factory=dict)
 
-    def interpreter(self) -> Callable[[Population, int, Floats], None]:
+    def interpreter(self) -> Callable[[Population, Ints, Floats], None]:
         if self.custom:
             return PythonInterpreter(self.custom, self.columns)
         if self.intervals is None or not np.isnan(self.columns).any():
@@ -70,6 +71,8 @@ class Shard:
         self.search = search
         self._slots = slots
         self._interpreter = search.interpreter()
+        n_trees, n_samples = search.breeding.n_trees, search.columns.shape[1]
+        self._outputs = np.empty((max(n_trees, _BATCH_VALUES // n_samples), n_samples))
         self._variation = import_module(ENGINES[search.engine])
 
     def start(self) -> Report:
@@ -78,14 +81,19 @@ class Shard:
         self.population = self._variation.initialise(
             slots.start, len(slots), search.primitives, search.breeding, search.key
         )
-        return self._evaluate()
+        return self._evaluate(np.arange(len(slots)), np.empty(len(slots)))
 
     def export(self, places: Ints) -> Population:
         """Some individuals, by their places in this shard."""
         return population.take(self.population, places)
 
-    def advance(self, generation: int, pool: Population, parents: Ints) -> Report:
-        """Breed and evaluate a generation. `parents` indexes `pool`, for each slot of the shard."""
+    def advance(
+        self, generation: int, pool: Population, parents: Ints, inherited: Floats
+    ) -> Report:
+        """Breed and evaluate a generation.
+
+        For each slot, `parents` indexes `pool`, and `inherited` is the parent's fitness.
+        """
         search = self.search
         self.population = self._variation.breed(
             pool,
@@ -96,43 +104,42 @@ class Shard:
             search.key,
             generation,
         )
-        return self._evaluate()
+        changed = np.flatnonzero(~population.equals_parent(self.population, pool, parents))
+        return self._evaluate(changed[np.argsort(parents[changed, 0])], inherited.copy())
 
-    def _evaluate(self) -> Report:
-        """Score each distinct individual once. Late in a search, many are copies."""
-        fingerprints = population.fingerprints(self.population)
-        originals = population.originals(self.population, fingerprints)
-        distinct, place = np.unique(originals, return_inverse=True)
-        fitness = self._fitness(population.take(self.population, distinct))[place]
-        return Report(
-            fitness,
-            fingerprints,
-            len(self.population.nodes),
-            population.trees_of(self.population, int(fitness.argmax())),
-        )
+    def _evaluate(self, order: Ints, fitness: Floats) -> Report:
+        """Fill in `fitness` at the places in `order`, which has relatives together."""
+        nodes, starts, n_trees = self.population
+        of_trees, of_individuals = population.fingerprints(self.population)
+        bounds = starts[::n_trees].copy()
+        distinct, kinds = population.distinct(nodes, bounds, of_individuals, order)
+        trees = distinct[:, None] * n_trees + np.arange(n_trees)
+        step = len(self._outputs) // n_trees
+        scores = [self._score(trees[k : k + step], of_trees) for k in range(0, len(trees), step)]
+        fitness[order] = np.concatenate([[], *scores])[kinds]
+        best_trees = population.trees_of(self.population, int(fitness.argmax()))
+        return Report(fitness, of_individuals, len(nodes), best_trees)
 
-    def _fitness(self, individuals: Population) -> Floats:
-        shape = (individuals.n_trees, self.search.columns.shape[1])
-        batch = np.empty((max(1, _BATCH_VALUES // (shape[0] * shape[1])), *shape))
-        fitness = np.empty(population.size(individuals))
-        for first in range(0, len(fitness), len(batch)):
-            outputs = batch[: len(fitness) - first]
-            self._interpreter(individuals, first, outputs)
-            broken = _clear_non_finite(outputs.reshape(len(outputs), -1))
-            scores = self.search.fitness(outputs)
-            fitness[first : first + len(outputs)] = np.where(broken, WORST_FITNESS, scores)
-        return fitness
+    def _score(self, trees: Ints, hashes: Words) -> Floats:
+        """A child differs from its parent in one tree, so a batch has far fewer distinct ones."""
+        nodes, starts, _ = self.population
+        distinct, members = population.distinct(nodes, starts, hashes, trees.ravel())
+        outputs, members = self._outputs[: len(distinct)], members.reshape(trees.shape)
+        self._interpreter(self.population, distinct, outputs)
+        broken = _clear_non_finite(outputs)
+        scores = self.search.fitness(outputs, members)
+        return np.where(broken[members].any(1), WORST_FITNESS, scores) if broken.any() else scores
 
 
 @allocating_kernel
 def _clear_non_finite(outputs: Floats) -> np.ndarray:
-    """Mark the individuals with an output that is not finite, and set all of theirs to 0."""
+    """Mark the trees with an output that is not finite, and set all of theirs to 0."""
     broken = np.empty(len(outputs), dtype=np.bool_)
-    for individual in range(len(outputs)):
-        values, n_finite = outputs[individual], 0
+    for tree in range(len(outputs)):
+        values, n_finite = outputs[tree], 0
         for i in range(len(values)):
             n_finite += abs(values[i]) < np.inf
-        broken[individual] = n_finite < len(values)
-        if broken[individual]:
+        broken[tree] = n_finite < len(values)
+        if broken[tree]:
             values[:] = 0.0
     return broken

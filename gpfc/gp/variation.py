@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpfc.compiled import Ints, Words, allocating_helper, allocating_kernel, helper
+from gpfc.compiled import Ints, Words, allocating_helper, allocating_kernel, at, helper, put
 from gpfc.gp import draws
-from gpfc.gp.nodes import DEPTH_LIMIT, MAX_ARITY, arity, subtree_end
+from gpfc.gp.nodes import DEPTH_LIMIT, MAX_ARITY, arity, is_function, subtree_end
 from gpfc.gp.population import Population
 from gpfc.gp.selection import NO_DONOR
 
@@ -70,35 +70,36 @@ def _random_tree(
 def _pick_node(tree: Ints, inner_node_rate: float, stream: Words) -> int:
     """An inner node with the given chance, if the tree has one, and otherwise a leaf."""
     n_inner = 0
-    for at in range(len(tree)):
-        n_inner += arity(tree[at]) > 0
+    for place in range(len(tree)):
+        n_inner += is_function(at(tree, place))
     inner = draws.uniform(stream) < inner_node_rate and n_inner > 0
     to_pass = draws.below(stream, n_inner if inner else len(tree) - n_inner)
-    at = -1
+    place = -1
     while to_pass >= 0:
-        at += 1
-        to_pass -= (arity(tree[at]) > 0) == inner
-    return at
+        place += 1
+        to_pass -= is_function(at(tree, place)) == inner
+    return place
 
 
 @helper
 def _depth(tree: Ints, stack: Ints) -> int:
+    """Of a tree, or of its first nodes."""
     deepest, top = 0, 0
     stack[0] = 1
-    for at in range(len(tree)):
-        depth = stack[top]
+    for place in range(len(tree)):
+        depth = at(stack, top)
         deepest = max(deepest, depth)
         # Writing every child that a node could have avoids a branch.
         for child in range(MAX_ARITY):
-            stack[top + child] = depth + 1
-        top += arity(tree[at]) - 1
+            put(stack, top + child, depth + 1)
+        top += arity(at(tree, place)) - 1
     return deepest
 
 
 @helper
 def _copy(source: Ints, out: Ints) -> int:
-    for at in range(len(source)):
-        out[at] = source[at]
+    for place in range(len(source)):
+        out[place] = source[place]
     return len(source)
 
 
@@ -110,8 +111,9 @@ def _graft(
     root = _pick_node(tree, breeding.inner_node_rate, stream)
     size = _copy(tree[:root], out)
     size += _copy(subtree, out[size:])
-    size += _copy(tree[subtree_end(tree, root) :], out[size:])
-    return size if _depth(out[:size], stack) <= breeding.max_depth else _copy(tree, out)
+    if _depth(out[:size], stack) > breeding.max_depth:  # the rest stays as deep as it was
+        return _copy(tree, out)
+    return size + _copy(tree[subtree_end(tree, root) :], out[size:])
 
 
 @allocating_helper
@@ -160,7 +162,7 @@ def breed(
     """
     genes, bounds, n_trees = pool
     starts = np.zeros(len(parents) * n_trees + 1, dtype=np.int64)
-    nodes = np.empty(16 * len(starts), dtype=np.int32)
+    nodes = np.empty((2 * len(genes) // len(bounds) + 8) * len(starts), dtype=np.int32)
     stream, stack = np.empty(1, dtype=np.uint64), np.empty(_STACK_SIZE, dtype=np.int64)
     grown = np.empty(_largest_size(breeding.mutation_depth), dtype=np.int32)
     for child in range(len(parents)):
@@ -185,7 +187,7 @@ def breed(
         if used + needed > len(nodes):
             nodes = _with_room(nodes, used, needed)
         for t in range(n_trees):
-            tree = genes[bounds[parent + t] : bounds[parent + t + 1]]
+            tree = genes[at(bounds, parent + t) : at(bounds, parent + t + 1)]
             if t == changed:
                 used += _graft(tree, subtree, nodes[used:], breeding, stream, stack)
             else:

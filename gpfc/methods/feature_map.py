@@ -10,7 +10,6 @@ from gpfc.data.scaling import Scaler
 from gpfc.gp.custom import Custom, PythonInterpreter
 from gpfc.gp.interpreter import evaluate
 from gpfc.gp.intervals import evaluate_bounds, midpoints
-from gpfc.gp.population import individual
 from gpfc.methods.feature_sets import features_in
 
 
@@ -66,10 +65,8 @@ def _bounds(
     trees: Sequence[Ints], inputs: Ints, columns: Floats, intervals: Floats | None, custom: Custom
 ) -> list[Floats]:
     trees = [np.where(tree >= 0, np.searchsorted(inputs, tree), tree) for tree in trees]
-    if custom and trees:
-        outputs = np.empty((1, len(trees), columns.shape[1]))
-        PythonInterpreter(custom, columns)(individual(trees), 0, outputs)
-        return [outputs[0]] * 2
+    if custom:
+        return [evaluate(trees, columns, lambda *_: PythonInterpreter(custom, columns))] * 2
     if intervals is None:
         return [evaluate(trees, columns)] * 2
     return evaluate_bounds(trees, columns, intervals)

@@ -1,316 +1,257 @@
 """C4.5 for many small, complete tables that share their labels and their splits.
 
-It makes the same trees as the general version. With no gaps every weight is 1, so a node's
-samples are a bit mask, a class count is an AND and a popcount, and entropies and leaf costs
-are looked up. Held-out samples ride along in each mask, and are masked out of the counts.
+It makes the same trees as the general version. With no gaps every weight is 1, so a node's rows
+are a bit mask, a class count is an AND and a popcount, and entropies and leaf costs are looked up.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gpfc.compiled import Floats, Ints, Words, allocating_kernel, helper, kernel
-from gpfc.learners.c45 import rules
+from gpfc.compiled import Floats, Ints, Words, at, helper, kernel, put
+from gpfc.gp.vectors import LANES
+from gpfc.learners.c45 import masked_cuts, rules
+from gpfc.learners.c45.masked_cuts import Cuts, Lanes, Tables
 from gpfc.learners.c45.masks import (
-    Layout,
     Levels,
+    Shape,
+    class_rows,
     find_levels,
     layout_of,
     mask_of,
-    popcount,
-    room_for_levels,
+    n_words,
 )
-from gpfc.learners.c45.rules import LEAF, TIE
+from gpfc.learners.c45.rules import LEAF
 
-
-class Tables(NamedTuple):
-    x_log_x: Floats
-    log2: Floats
-    leaf_cost: Floats  # [rows, errors]
-
-
-class Tree(NamedTuple):
-    left: Ints
-    level: Ints  # the samples up to this level go left
-    samples: Words  # [node, word]
-    rows: Ints
-    majority: Ints
-    errors: Floats
-    cost: Floats
-    stack: Ints
-
-
-class Cuts(NamedTuple):
-    """One node's counts at every level, and each feature's best cut."""
-
-    rows_up_to: Ints
-    class_rows_up_to: Ints
-    class_terms: Floats  # the sum of x_log_x over both sides and all classes
-    gain: Floats
-    ratio: Floats
-    below: Ints  # the levels next to the best cut that the node holds
-    above: Ints
+_WHOLE_FIELDS = (
+    "root",
+    "left",
+    "level",  # the rows up to it go left
+    "rows",
+    "majority",
+    "errors",  # as a leaf
+    "grown_errors",  # of its subtree before any pruning
+    "pruned",
+)
+_NODE = np.dtype([*((name, np.int64) for name in _WHOLE_FIELDS), ("cost", np.float64)])
 
 
 class Work(NamedTuple):
-    layout: Layout
+    """One table's trees. Their roots come first, in order, and children follow their parent."""
+
     tables: Tables
     levels: Levels
-    tree: Tree
     cuts: Cuts
+    lanes: Lanes
+    tree: np.ndarray  # of _NODE
+    held: Words  # each node's training rows
+    visiting: Words  # other samples that are sent down
+    stack: Ints
+    inner: Ints  # the nodes that got a cut, in that order
 
 
 class MaskedSplits:
     """Cross-validates C4.5, where `held_out[split, sample]` marks the samples to predict."""
 
     def __init__(self, labels: Ints, held_out: np.ndarray) -> None:
-        self._layout = layout_of(labels)
-        self._training = np.array([mask_of(~split, self._layout) for split in held_out])
-        self._all = mask_of(np.ones(len(labels), dtype=bool), self._layout)
-        self._tables = _tabulate(len(labels))
-
-    def hits(self, outputs: Floats) -> Ints:
-        """Right predictions by table, split and class, for `outputs[table, feature, sample]`."""
-        n_tables, n_features, n_samples = outputs.shape
-        n_classes, n_words = len(self._layout.first_word) - 1, self._layout.first_word[-1]
-        n_nodes, n_levels = n_samples + 2, n_features * n_samples
-        left, level, rows, majority = np.empty((4, n_nodes), dtype=np.int64)
-        samples = np.empty((n_nodes, n_words), dtype=np.uint64)
-        samples[0] = self._all
-        errors, cost = np.empty((2, n_nodes))
-        stack = np.empty(3 * n_nodes, dtype=np.int64)
-        rows_up_to, class_rows_up_to = np.zeros((2, n_levels), dtype=np.int64)
-        gain, ratio = np.empty((2, n_features))
-        below, above = np.empty((2, n_features), dtype=np.int64)
-        work = Work(
-            self._layout,
-            self._tables,
-            room_for_levels(n_features, self._layout),
-            Tree(left, level, samples, rows, majority, errors, cost, stack),
-            Cuts(rows_up_to, class_rows_up_to, np.empty(n_levels), gain, ratio, below, above),
+        self._layout = layout = layout_of(labels)
+        self._training, self._test = (
+            np.concatenate([mask_of(split, layout) for split in marked])
+            for marked in (~held_out, held_out)
         )
-        hits = np.zeros((n_tables, len(self._training), n_classes), dtype=np.int64)
-        _cross_validate(outputs, self._training, work, hits)
+        n_classes, words = len(layout.order.sizes), layout.n_words
+        self._shape = Shape((0,) * n_classes, (0,) * (words // n_classes), (np.uint64(0),) * words)
+        self._tables = masked_cuts.tabulate(len(labels), n_classes)
+
+    def hits(self, outputs: Floats, members: Ints) -> Ints:
+        """Right predictions by table, split and class. `members[table]` are rows of `outputs`."""
+        n_samples, words = outputs.shape[1], self._layout.n_words
+        n_splits = len(self._test) // words
+        n_nodes = n_splits * (n_samples + 1)
+        held, visiting = np.empty((2, n_nodes * words), np.uint64)
+        held[: len(self._training)] = self._training
+        work = Work(
+            self._tables,
+            find_levels(outputs, self._layout),
+            *masked_cuts.room_for(members.shape[1], n_samples, words),
+            np.empty(n_nodes, _NODE),
+            held,
+            visiting,
+            *np.empty((2, n_nodes), np.int64),
+        )
+        hits = np.zeros((len(members), n_splits, len(self._shape.classes)), dtype=np.int64)
+        _cross_validate(members, self._test, self._shape, work, hits)
         return hits
 
 
-@allocating_kernel
-def _tabulate(n_samples: int) -> Tables:
-    size = n_samples + 1
-    tables = Tables(np.zeros(size), np.zeros(size), np.zeros((size, size)))
-    for rows in range(1, size):
-        tables.x_log_x[rows], tables.log2[rows] = rules.x_log_x(float(rows)), np.log2(rows)
-        for errors in range(rows):
-            tables.leaf_cost[rows, errors] = rules.leaf_cost(float(rows), float(errors))
-    return tables
+@helper
+def _count(masks: Words, node: int, shape: Shape) -> tuple[int, int, int]:
+    """A node's rows, majority class and errors as a leaf."""
+    rows = most = majority = 0
+    for label in range(len(shape.classes)):
+        count = class_rows(masks, node, label, shape)
+        rows, majority = rows + count, label if count > most else majority
+        most = max(most, count)
+    return rows, majority, rows - most
 
 
 @helper
-def _class_rows(samples: Words, training: Words, label: int, first_word: Ints) -> int:
-    word = first_word[label]
-    rows = popcount(samples[word] & training[word])
-    while word + 1 < first_word[label + 1]:
-        word += 1
-        rows += popcount(samples[word] & training[word])
-    return rows
+def _leaf_cost(rows: int, errors: int, tables: Tables) -> float:
+    return at(tables.leaf_cost, rows * len(tables.log2) + errors)
 
 
 @helper
-def _count(node: int, training: Words, first_word: Ints, tree: Tree) -> None:
-    """Set a node's rows, majority class and errors as a leaf."""
-    rows, most, majority = 0, -1, 0
-    for label in range(len(first_word) - 1):
-        count = _class_rows(tree.samples[node], training, label, first_word)
-        rows += count
-        if count > most:
-            most, majority = count, label
-    tree.rows[node], tree.majority[node], tree.errors[node] = rows, majority, rows - most
+def _describe(node: int, shape: Shape, work: Work) -> None:
+    """Set what a node's mask implies, as if it were a leaf."""
+    this = at(work.tree, node)
+    this.rows, this.majority, this.errors = _count(work.held, node, shape)
+    this.cost, this.pruned = _leaf_cost(this.rows, this.errors, work.tables), False
 
 
 @helper
-def _send_down(node: int, up_to: Words, tree: Tree) -> None:
-    left, level = tree.left[node], tree.level[node]
-    for word in range(len(up_to)):
-        tree.samples[left, word] = tree.samples[node, word] & up_to[word, level]
-        tree.samples[left + 1, word] = tree.samples[node, word] & ~up_to[word, level]
+def _send_down(masks: Words, node: int, shape: Shape, work: Work) -> None:
+    left, level = at(work.tree, node).left, at(work.tree, node).level
+    for word in range(n_words(shape)):
+        samples = at(masks, node * n_words(shape) + word)
+        going_left = samples & at(work.levels.up_to, level * n_words(shape) + word)
+        put(masks, left * n_words(shape) + word, going_left)
+        put(masks, (left + 1) * n_words(shape) + word, samples ^ going_left)
 
 
 @helper
-def _count_cuts(samples: Words, training: Words, work: Work) -> float:
-    """Fill the counts at every level, and return the node's own sum of x_log_x over classes."""
-    first_word, up_to, x_log_x = work.layout.first_word, work.levels.up_to, work.tables.x_log_x
-    rows_up_to, class_rows_up_to, class_terms = work.cuts[:3]
-    n_levels = work.levels.first[-1]
-    for level in range(n_levels):
-        rows_up_to[level], class_terms[level] = 0, 0.0
-    node_terms = 0.0
-    for label in range(len(first_word) - 1):
-        class_rows = _class_rows(samples, training, label, first_word)
-        if class_rows == 0:
-            continue
-        node_terms += x_log_x[class_rows]
-        last_word = first_word[label + 1] - 1
-        for word in range(first_word[label], last_word):
-            mask = samples[word] & training[word]
-            for level in range(n_levels):
-                class_rows_up_to[level] += popcount(up_to[word, level] & mask)
-        mask = samples[last_word] & training[last_word]
-        for level in range(n_levels):
-            left = class_rows_up_to[level] + popcount(up_to[last_word, level] & mask)
-            class_rows_up_to[level] = 0
-            rows_up_to[level] += left
-            # Unsigned indices spare the test for a negative one.
-            class_terms[level] += x_log_x[np.uint64(left)] + x_log_x[np.uint64(class_rows - left)]
-    return node_terms
+def _visit(masks: Words, top: int, shape: Shape, work: Work) -> tuple[int, bool, int]:
+    """Take a node off the stack, and send its samples to its children, which go on the stack.
+
+    Return the node, whether it is a leaf, and the new top.
+    """
+    node = at(work.stack, top)
+    left = at(work.tree, node).left
+    if left == LEAF:
+        return node, True, top - 1
+    _send_down(masks, node, shape, work)
+    put(work.stack, top, left)
+    put(work.stack, top + 1, left + 1)
+    return node, False, top + 1
 
 
 @helper
-def _best_cut(feature: int, rows: int, node_terms: float, work: Work) -> None:
-    """Set a feature's corrected gain, its gain ratio, and the levels next to its cut."""
-    cuts, value, x_log_x = work.cuts, work.levels.value, work.tables.x_log_x
-    least = int(np.ceil(rules.least_side(float(rows), len(work.layout.first_word) - 1)))
-    before, tie = x_log_x[rows] - node_terms, TIE * rows  # gains are kept multiplied by rows
-    candidates, best_gain, best_below, best_above = 0, 0.0, 0, 0
-    previous, left = 0, 0
-    for level in range(work.levels.first[feature], work.levels.first[feature + 1]):
-        if cuts.rows_up_to[level] == left:
-            continue
-        if left >= least and value[previous] + rules.LEAST_GAP < value[level]:
-            candidates += 1
-            gain = before - (x_log_x[left] + x_log_x[rows - left] - cuts.class_terms[previous])
-            if gain > best_gain + tie:
-                best_gain, best_below, best_above = gain, previous, level
-        previous, left = level, cuts.rows_up_to[level]
-        if rows - left < least:
-            break
-    gain, left = best_gain - work.tables.log2[candidates], cuts.rows_up_to[best_below]
-    cuts.gain[feature] = gain / rows
-    cuts.ratio[feature] = gain / (x_log_x[rows] - x_log_x[left] - x_log_x[rows - left])
-    cuts.below[feature], cuts.above[feature] = best_below, best_above
+def _sprout(node: int, root: int, n_open: int, shape: Shape, work: Work) -> int:
+    """Start a node as a leaf, and queue it on the stack if a cut could pay. Return the new count.
+
+    No leaf has under two rows, so no subtree would mend a lone error, and it would be collapsed.
+    """
+    this = at(work.tree, node)
+    _describe(node, shape, work)
+    this.root, this.left, this.grown_errors = root, LEAF, this.errors
+    put(work.stack, n_open, node)
+    return n_open + ((this.errors > 1) & (this.rows >= 2 * rules.LEAST_LEAF))
 
 
 @helper
-def _threshold_level(below: int, above: int, training: Words, levels: Levels) -> int:
-    """The highest level up to the cut's midpoint that any training sample has."""
-    bound = rules.threshold_bound(levels.value[below], levels.value[above])
-    for level in range(above - 1, below, -1):
-        if levels.value[level] <= bound:
-            for word in range(len(training)):
-                if (levels.up_to[word, level] ^ levels.up_to[word, level - 1]) & training[word]:
-                    return level
-    return below
+def _grow(n_roots: int, shape: Shape, work: Work) -> int:
+    """Grow all the splits' trees together, and return the number of cuts."""
+    tables, levels, cuts, lanes = work[:4]
+    n_cuts = n_open = done = 0
+    for root in range(n_roots):
+        n_open = _sprout(root, root, n_open, shape, work)
+    while done < n_open:
+        count = min(LANES, n_open - done)
+        for lane in range(count):
+            node = at(work.stack, done + lane)
+            masked_cuts.fill_lane(lane, work.held, node, shape, tables, levels, cuts, lanes)
+        masked_cuts.choose_cuts(tables, cuts, lanes)
+        for lane in range(count):
+            node, cut = at(work.stack, done + lane), int(at(lanes.chosen, lane))
+            if cut >= 0:
+                this, below = at(work.tree, node), at(cuts.level, cut)
+                this.level = masked_cuts.threshold_level(
+                    below, work.held, node, this.root, shape, levels
+                )
+                this.left = n_roots + 2 * n_cuts
+                _send_down(work.held, node, shape, work)
+                n_open = _sprout(this.left, this.root, n_open, shape, work)
+                n_open = _sprout(this.left + 1, this.root, n_open, shape, work)
+                put(work.inner, n_cuts, node)
+                n_cuts += 1
+        done += count
+    return n_cuts
 
 
 @helper
-def _grow(training: Words, work: Work) -> int:
-    tree, cuts = work.tree, work.cuts
-    node, n_nodes = -1, 1
-    while node + 1 < n_nodes:
-        node += 1
-        tree.left[node] = LEAF
-        _count(node, training, work.layout.first_word, tree)
-        if tree.rows[node] < 2 * rules.LEAST_LEAF or tree.errors[node] == 0:
-            continue
-        node_terms = _count_cuts(tree.samples[node], training, work)
-        for feature in range(len(cuts.gain)):
-            _best_cut(feature, tree.rows[node], node_terms, work)
-        best = rules.choose_feature(cuts.gain, cuts.ratio)
-        if best >= 0:
-            tree.left[node] = n_nodes
-            tree.level[node] = _threshold_level(
-                cuts.below[best], cuts.above[best], training, work.levels
-            )
-            _send_down(node, work.levels.up_to, tree)
-            n_nodes += 2
-    return n_nodes
-
-
-@helper
-def _cost_as_leaf(node: int, work: Work) -> float:
-    return work.tables.leaf_cost[work.tree.rows[node], int(work.tree.errors[node])]
-
-
-@helper
-def _cost_given(root: int, node: int, training: Words, stack: Ints, work: Work) -> float:
-    """The cost of the subtree at `root` given the samples of `node`, which it then keeps."""
-    tree = work.tree
-    for word in range(len(training)):
-        tree.samples[root, word] = tree.samples[node, word]
+def _cost_given(root: int, node: int, shape: Shape, work: Work) -> float:
+    """The cost of the subtree at `root`, if it had the rows of `node`."""
     cost, top = 0.0, 0
-    stack[0] = root
+    for word in range(n_words(shape)):
+        put(
+            work.visiting, root * n_words(shape) + word, at(work.held, node * n_words(shape) + word)
+        )
+    work.stack[0] = root
     while top >= 0:
-        at = stack[top]
-        if tree.left[at] == LEAF:
-            _count(at, training, work.layout.first_word, tree)
-            cost += _cost_as_leaf(at, work)
-            top -= 1
-        else:
-            _send_down(at, work.levels.up_to, tree)
-            stack[top], stack[top + 1] = tree.left[at], tree.left[at] + 1
-            top += 1
+        reached, is_leaf, top = _visit(work.visiting, top, shape, work)
+        if is_leaf:
+            rows, _, errors = _count(work.visiting, reached, shape)
+            cost += _leaf_cost(rows, errors, work.tables)
     return cost
 
 
 @helper
-def _prune(training: Words, work: Work) -> None:
-    """Prune from the leaves up. `~node` on the stack is a node whose children are pruned."""
-    tree, stack = work.tree, work.tree.stack
-    top = stack[0] = 0
+def _raise(branch: int, node: int, shape: Shape, work: Work) -> None:
+    """Put a branch in its parent's place, with the parent's rows, to be pruned again."""
+    this, other = at(work.tree, node), at(work.tree, branch)
+    this.left, this.level, top = other.left, other.level, 0
+    work.stack[0] = node
     while top >= 0:
-        node = stack[top]
-        top -= 1
-        if node >= 0:
-            _count(node, training, work.layout.first_word, tree)
-            tree.cost[node] = _cost_as_leaf(node, work)
-            if tree.left[node] != LEAF:
-                _send_down(node, work.levels.up_to, tree)
-                stack[top + 1], stack[top + 2] = ~node, tree.left[node]
-                stack[top + 3] = tree.left[node] + 1
-                top += 3
-            continue
-        node = ~node
-        left = tree.left[node]
-        heavier = left if tree.rows[left] > tree.rows[left + 1] else left + 1
-        as_leaf, as_subtree = tree.cost[node], tree.cost[left] + tree.cost[left + 1]
-        as_branch = as_leaf
-        if tree.left[heavier] != LEAF:
-            as_branch = _cost_given(heavier, node, training, stack[top + 1 :], work)
-        choice = rules.pruning_choice(as_leaf, as_subtree, as_branch)
-        if choice == rules.MAKE_LEAF:
-            tree.left[node] = LEAF
-        elif choice == rules.RAISE_BRANCH:
-            tree.left[node], tree.level[node] = tree.left[heavier], tree.level[heavier]
-            top += 1
-            stack[top] = node
-        else:
-            tree.cost[node] = as_subtree
+        reached, _, top = _visit(work.held, top, shape, work)
+        _describe(reached, shape, work)
 
 
 @helper
-def _add_hits(training: Words, work: Work, hits: Ints) -> None:
-    """Send the samples down the pruned tree, and count the held-out ones of each leaf's class."""
-    tree, stack, first_word = work.tree, work.tree.stack, work.layout.first_word
-    top = stack[0] = 0
-    while top >= 0:
-        node = stack[top]
-        if tree.left[node] == LEAF:
-            _count(node, training, first_word, tree)
-            label = tree.majority[node]
-            for word in range(first_word[label], first_word[label + 1]):
-                hits[label] += popcount(tree.samples[node, word] & ~training[word])
-            top -= 1
+def _prune(n_cuts: int, shape: Shape, work: Work) -> None:
+    """Collapse and prune, from the last cut up, and start again after raising a branch."""
+    cut = unseen = n_cuts
+    while cut > 0:
+        cut -= 1
+        node, first_time, unseen = at(work.inner, cut), cut < unseen, min(cut, unseen)
+        this = at(work.tree, node)
+        if this.left == LEAF or this.pruned:
+            continue
+        left, right, this.pruned = at(work.tree, this.left), at(work.tree, this.left + 1), True
+        if first_time:
+            this.grown_errors = left.grown_errors + right.grown_errors
+            if this.grown_errors >= this.errors:
+                this.left = LEAF
+                continue
+        heavier = this.left + (left.rows <= right.rows)
+        as_subtree, as_branch = left.cost + right.cost, this.cost
+        if at(work.tree, heavier).left != LEAF:
+            as_branch = _cost_given(heavier, node, shape, work)
+        choice = rules.pruning_choice(this.cost, as_subtree, as_branch)
+        if choice == rules.MAKE_LEAF:
+            this.left = LEAF
+        elif choice == rules.RAISE_BRANCH:
+            _raise(heavier, node, shape, work)
+            cut = n_cuts
         else:
-            _send_down(node, work.levels.up_to, tree)
-            stack[top], stack[top + 1] = tree.left[node], tree.left[node] + 1
-            top += 1
+            this.cost = as_subtree
+
+
+@helper
+def _add_hits(root: int, test: Words, shape: Shape, work: Work, hits: Ints) -> None:
+    """Send the held-out samples down a pruned tree, and count those of each leaf's class."""
+    top, work.stack[0] = 0, root
+    for word in range(n_words(shape)):
+        put(work.visiting, root * n_words(shape) + word, at(test, root * n_words(shape) + word))
+    while top >= 0:
+        node, is_leaf, top = _visit(work.visiting, top, shape, work)
+        if is_leaf:
+            label = at(work.tree, node).majority
+            hits[np.uint64(label)] += class_rows(work.visiting, node, label, shape)
 
 
 @kernel
-def _cross_validate(outputs: Floats, training: Words, work: Work, hits: Ints) -> None:
-    for table in range(len(outputs)):
-        find_levels(outputs[table], work.layout, work.levels)
-        for split in range(len(training)):
-            n_nodes = _grow(training[split], work)
-            rules.collapse(work.tree.left, work.tree.errors, n_nodes)
-            _prune(training[split], work)
-            _add_hits(training[split], work, hits[table, split])
+def _cross_validate(members: Ints, test: Words, shape: Shape, work: Work, hits: Ints) -> None:
+    for table in range(len(members)):
+        masked_cuts.list_cuts(members[table], shape, work.levels, work.cuts)
+        _prune(_grow(hits.shape[1], shape, work), shape, work)
+        for split in range(hits.shape[1]):
+            _add_hits(split, test, shape, work, hits[table, split])

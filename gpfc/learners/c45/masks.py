@@ -1,4 +1,7 @@
-"""Sets of samples as bit masks, and the mask of every cut that a feature offers."""
+"""Sets of samples as bit masks, and the mask of every cut that a feature offers.
+
+Masks lie end to end in flat arrays.
+"""
 
 from typing import Any, NamedTuple
 
@@ -6,56 +9,90 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from gpfc.compiled import Floats, Ints, Words, helper
-from gpfc.gp.draws import GOLDEN
+from gpfc.compiled import Floats, Ints, Words, at, helper, kernel
+from gpfc.gp.by_class import ByClass, arrange, by_class
+from gpfc.gp.vectors import LANES, bits_up_to, least_lane, lesser, load, splat, where_less
 
 
 class Layout(NamedTuple):
     """Where each sample's bit is. No word mixes classes, so counting a word counts a class."""
 
-    word: Ints
-    bit: Words
-    first_word: Ints  # of each class, and one past the last
+    order: ByClass
+    byte: Words  # of a mask, for each vector of that order
+    n_words: int  # the same number for each class
+
+
+class Shape(NamedTuple):
+    """Sizes, as the lengths of tuples. Numba compiles for each length, and so unrolls the loops."""
+
+    classes: tuple[int, ...]
+    words: tuple[int, ...]  # of each class
+    mask: tuple[np.uint64, ...]
+
+
+@helper
+def n_words(shape: Shape) -> int:
+    return len(shape.mask)
 
 
 class Levels(NamedTuple):
-    """The distinct values of all features, each feature's in rising order."""
+    """The distinct values of some features, each feature's in rising order."""
 
     first: Ints  # of each feature, and one past the last
     value: Floats
-    up_to: Words  # [word, level]: the samples with at most this value
-    # A hash table from one feature's values to their samples:
-    slot_value: Floats  # NaN where empty
-    slot_samples: Words  # [slot, word]
-    slots_used: Ints
+    up_to: Words  # a mask for each level: the samples with at most this value, and stray bits
 
 
 def layout_of(labels: Ints) -> Layout:
-    class_sizes = np.bincount(labels)
-    first_word = np.concatenate([[0], np.cumsum(-(-class_sizes // 64))])
-    place = np.empty(len(labels), dtype=np.int64)
-    for label, size in enumerate(class_sizes):
-        place[labels == label] = 64 * first_word[label] + np.arange(size)
-    return Layout(place // 64, np.uint64(1) << (place % 64).astype(np.uint64), first_word)
+    order = by_class(labels)
+    per_class, n_vectors = -(-int(order.sizes.max()) // 64), np.diff(order.starts) // LANES
+    byte = np.concatenate([8 * per_class * k + np.arange(n) for k, n in enumerate(n_vectors)])
+    return Layout(order, byte.astype(np.uint64), per_class * len(n_vectors))
 
 
 def mask_of(marked: np.ndarray, layout: Layout) -> Words:
-    mask = np.zeros(layout.first_word[-1], dtype=np.uint64)
-    np.bitwise_or.at(mask, layout.word[marked], layout.bit[marked])
+    bits = np.zeros(len(layout.order.sample), dtype=bool)
+    bits[layout.order.place[marked]] = True
+    mask = np.zeros(layout.n_words, dtype=np.uint64)
+    mask.view(np.uint8)[layout.byte] = np.packbits(bits, bitorder="little")
     return mask
 
 
-def room_for_levels(n_features: int, layout: Layout) -> Levels:
-    n_samples, n_words = len(layout.word), layout.first_word[-1]
-    n_slots = 4 << n_samples.bit_length()
-    return Levels(
-        np.zeros(n_features + 1, dtype=np.int64),
-        np.empty(n_features * n_samples),
-        np.empty((n_words, n_features * n_samples), dtype=np.uint64),
-        np.full(n_slots, np.nan),
-        np.zeros((n_slots, n_words), dtype=np.uint64),
-        np.empty(n_samples, dtype=np.int64),
-    )
+def find_levels(outputs: Floats, layout: Layout) -> Levels:
+    """Of finite `outputs[feature, sample]`."""
+    up_to = np.empty((outputs.size, layout.n_words), dtype=np.uint64)
+    first = np.zeros(len(outputs) + 1, np.int64)
+    levels = Levels(first, np.empty(outputs.size), up_to.reshape(-1))
+    _fill(outputs, layout, np.empty(len(layout.order.sample)), levels, up_to.view(np.uint8))
+    return levels
+
+
+@kernel
+def _fill(
+    outputs: Floats, layout: Layout, values: Floats, levels: Levels, up_to: np.ndarray
+) -> None:
+    """One pass per value. Formulas over ternary features take few, so this beats sorting."""
+    level = 0
+    for feature in range(len(outputs)):
+        arrange(outputs[feature], layout.order, values)
+        value = _next_value(values, -np.inf, layout.byte, up_to[level])
+        while value < np.inf:
+            levels.value[level] = value
+            value = _next_value(values, value, layout.byte, up_to[level])
+            level += 1
+        levels.first[feature + 1] = level
+
+
+@helper
+def _next_value(values: Floats, value: float, byte: Words, up_to: np.ndarray) -> float:
+    """Mark the samples up to `value`, and return the least value above it."""
+    bound, none = splat(value), splat(np.inf)
+    above = none
+    for vector in range(len(byte)):
+        some = load(values, vector * LANES)
+        up_to[byte[vector]] = bits_up_to(some, bound)
+        above = lesser(where_less(bound, some, some, none), above)
+    return least_lane(above)
 
 
 @intrinsic
@@ -65,45 +102,28 @@ def popcount(_context: Any, _word: Any) -> Any:
 
 
 @helper
-def _group_by_value(values: Floats, layout: Layout, levels: Levels) -> int:
-    """Fill the hash table, list its slots by rising value, and return how many there are.
-
-    Formulas over ternary features take few distinct values, so this beats sorting the samples.
-    """
-    slot_value, used = levels.slot_value, levels.slots_used
-    last_slot = np.uint64(len(slot_value) - 1)
-    n_used = 0
-    for sample in range(len(values)):
-        value = values[sample] + 0.0  # -0.0 becomes 0.0
-        bits = np.float64(value).view(np.uint64)
-        slot = ((bits ^ (bits >> np.uint64(32))) * GOLDEN >> np.uint64(40)) & last_slot
-        while slot_value[slot] != value:
-            if np.isnan(slot_value[slot]):
-                slot_value[slot] = value
-                at = n_used
-                while at > 0 and slot_value[used[at - 1]] > value:
-                    used[at] = used[at - 1]
-                    at -= 1
-                used[at] = slot
-                n_used += 1
-                break
-            slot = (slot + np.uint64(1)) & last_slot
-        levels.slot_samples[slot, np.uint64(layout.word[sample])] |= layout.bit[sample]
-    return n_used
+def class_rows(masks: Words, node: int, label: int, shape: Shape) -> int:
+    rows = 0
+    for word in range(len(shape.words)):
+        rows += popcount(at(masks, node * n_words(shape) + label * len(shape.words) + word))
+    return rows
 
 
 @helper
-def find_levels(columns: Floats, layout: Layout, levels: Levels) -> None:
-    """Fill `levels` from finite `columns[feature, sample]`, and leave its hash table empty."""
-    for feature in range(len(columns)):
-        first, count = levels.first[feature], _group_by_value(columns[feature], layout, levels)
-        levels.first[feature + 1] = first + count
-        for word in range(len(levels.up_to)):
-            samples = np.uint64(0)
-            for k in range(count):
-                samples |= levels.slot_samples[levels.slots_used[k], word]
-                levels.slot_samples[levels.slots_used[k], word] = 0
-                levels.up_to[word, first + k] = samples
-        for k in range(count):
-            levels.value[first + k] = levels.slot_value[levels.slots_used[k]]
-            levels.slot_value[levels.slots_used[k]] = np.nan
+def holds(masks: Words, node: int, level: int, shape: Shape, levels: Levels) -> bool:
+    """Whether a node has a row at this level, which must not be its feature's lowest."""
+    found = np.uint64(0)
+    for word in range(n_words(shape)):
+        place = level * n_words(shape) + word
+        at_level = at(levels.up_to, place) ^ at(levels.up_to, place - n_words(shape))
+        found |= at_level & at(masks, node * n_words(shape) + word)
+    return bool(found)
+
+
+@helper
+def level_above(masks: Words, node: int, level: int, shape: Shape, levels: Levels) -> int:
+    """The next level at which a node has a row. There must be one."""
+    level += 1
+    while not holds(masks, node, level, shape, levels):
+        level += 1
+    return level

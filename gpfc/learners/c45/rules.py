@@ -9,6 +9,7 @@ from gpfc.compiled import Floats, Ints, helper
 TIE = 1e-6  # gains, ratios, weights and probabilities this close are equal, and the first wins
 LEAST_GAP = 1e-5  # values this close are not separated
 LEAST_LEAF = 2.0
+GAIN_SLACK = 1e-3  # a gain this far below the average still counts as average
 LEAF = -1  # in place of a node's left child; the right child always follows the left one
 KEEP, MAKE_LEAF, RAISE_BRANCH = range(3)
 _CONFIDENCE = 0.25
@@ -51,7 +52,7 @@ def choose_feature(gains: Floats, ratios: Floats) -> int:
         if gains[feature] > TIE:
             total += gains[feature]
             useful += 1
-    least_gain = total / max(useful, 1) - 1e-3
+    least_gain = total / max(useful, 1) - GAIN_SLACK
     best, best_ratio = -1, 0.0
     for feature in range(len(gains)):
         gain = gains[feature]

@@ -1,0 +1,54 @@
+"""gplearn's SymbolicClassifier, made to breed from and score trees of GPFC's sizes."""
+
+import random
+
+import numpy as np
+from gplearn.functions import make_function
+from gplearn.genetic import SymbolicClassifier
+
+from gpfc.compiled import Ints
+from gpfc.gp import nodes
+from gpfc.gp.shard import Search
+
+_IF = make_function(function=lambda a, b, c: np.where(a > 0, b, c), name="if", arity=3, wrap=False)
+_FUNCTIONS = dict(zip(nodes.SYMBOLS, ("add", "sub", "mul", "div", "max", "sqrt", _IF), strict=True))
+
+
+class GplearnPeer:
+    def __init__(self, search: Search, labels: Ints, sample_size: int) -> None:
+        self._data = np.ascontiguousarray(search.columns.T), labels
+        self._model = SymbolicClassifier(
+            population_size=sample_size,
+            generations=1,
+            tournament_size=search.tournament_size,
+            function_set=list(_FUNCTIONS.values()),
+            p_crossover=search.breeding.crossover_rate,
+            p_subtree_mutation=search.breeding.mutation_rate,
+            p_hoist_mutation=0,
+            p_point_mutation=0,
+            parsimony_coefficient=0,
+            stopping_criteria=-1,
+            low_memory=True,
+            warm_start=True,
+            random_state=0,
+        ).fit(*self._data)
+        self._functions = dict(zip(_FUNCTIONS, self._model._function_set, strict=True))
+
+    def convert(self, trees: list[Ints]) -> list[object]:
+        """gplearn also keeps a tree as a list in prefix order."""
+        return [
+            node if node >= 0 else self._functions.get(node) or nodes.constant_value(node)
+            for node in trees[0].tolist()
+        ]
+
+    def generation(self, population: list[list[object]]) -> None:
+        """Put the trees in place of gplearn's last generation, and let it run one more."""
+        for program, tree in zip(self._model._programs[-1], population, strict=True):
+            program.program, program.fitness_ = tree, random.random()
+        self._given = population
+        self._model.set_params(generations=self._model.generations + 1).fit(*self._data)
+
+    def check(self, _trees: list[Ints]) -> None:
+        """Its children are about as large as the trees that it was given."""
+        children = np.median([program.length_ for program in self._model._programs[-1]])
+        assert children < 2 * np.median(list(map(len, self._given))) + 10
