@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 import gpfc
@@ -120,11 +121,31 @@ def test_a_mistake_gets_one_message_and_changes_no_file(command, message, run, t
 
 def test_a_stored_run_is_exported_as_a_model(run):
     results, patients = ROOT / "tests/stored/results_1", ROOT / "tests/stored/patients.csv"
-    assert "Choose from: 0, 1" in run(f"export {results} --fold 7 --output m.json", code=1)
+    assert "--fold to one of: 0, 1" in run(f"export {results} --fold 7 --output m.json", code=1)
     assert "fold=1" in run(f"export {results} --fold 1 --output m.json")
     assert gpfc.load("m.json").formulas_ == list(gpfc.read_results(results).individuals.formulas[1])
     assert run(f"predict m.json {patients}").startswith("id,predicted,probability_")
     assert run("formulas m.json --format graphviz").count("digraph") == 4
+
+
+def test_export_does_not_choose_between_real_and_permuted_labels(run):
+    shutil.copytree(ROOT / "tests/stored/results_1", "results")
+    stored = pq.read_table("results/individuals.parquet")
+    place = stored.schema.get_field_index("permuted")
+    pq.write_table(
+        stored.set_column(place, "permuted", [[True, False]]), "results/individuals.parquet"
+    )
+    assert "Set --permuted" in run("export results --output m.json", code=1)
+    assert "fold=1" in run("export results --permuted false --missing-rate 0 --output m.json")
+
+
+def test_a_model_fitted_on_an_array_reads_a_file_without_a_header(run, genes):
+    X, y = genes[0].to_numpy(), genes[1]
+    model = gpfc.FormulaClassifier(gpfc.GPFC(generations=2, max_depth=2, random_state=0)).fit(X, y)
+    model.save("m.json")
+    np.savetxt("x.csv", X, delimiter=",")
+    run("predict m.json x.csv --header-row 0 --output p.csv")
+    assert pd.read_csv("p.csv").predicted.tolist() == model.predict(X).tolist()
 
 
 def test_the_tutorial_runs(run, tmp_path):

@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from gpfc.cli.shared import add_command, require_writable
+from gpfc.data.tables.options import flag
 from gpfc.errors import GpfcError
 
-_FILTERS = {"dataset": str, "method": str, "config": str, "seed": int, "fold": int}
+# Fitness compares only between runs that agree in these.
+_SETTINGS = ("dataset", "method", "impute", "missing_rate", "permuted", "config")
+_FILTERS = (*_SETTINGS, "cv_seed", "seed", "fold")
 
 
 def add_to(commands: Any) -> None:
@@ -23,8 +26,8 @@ def add_to(commands: Any) -> None:
         epilog="Of the runs that match, the one with the best training fitness is taken.",
     )
     parser.add_argument("results", type=Path, metavar="RESULTS", help="a sweep's output folder")
-    for name, kind in _FILTERS.items():
-        parser.add_argument(f"--{name}", type=kind, help="as in individuals.parquet")
+    for name in _FILTERS:
+        parser.add_argument(flag(name), help="as in individuals.parquet")
     parser.add_argument("--output", type=Path, metavar="FILE", required=True, help="as model.json")
     parser.set_defaults(command=_export)
 
@@ -42,18 +45,26 @@ def _export(options: argparse.Namespace) -> None:
 
     require_writable(options.output, [table_path(options.results, name) for name in SCHEMAS])
     runs = read_results(options.results).individuals
-    for name in _FILTERS:
-        if (wanted := getattr(options, name)) is not None:
-            stored = ", ".join(map(str, runs[name].unique()[:30]))
-            runs = runs[runs[name] == wanted]
-            if runs.empty:
-                raise GpfcError(f"No such run has the {name} {wanted!r}. Choose from: {stored}.")
     if runs.empty:
         raise GpfcError(f"{options.results} holds only baselines, which have no formulas.")
-    for name in "dataset", "method", "config":
-        if len(choices := runs[name].unique()) > 1:
-            raise GpfcError(f"The runs differ in their {name}. Set --{name}: {', '.join(choices)}.")
+    for name in _FILTERS:
+        if (wanted := getattr(options, name)) is not None:
+            matching = runs[_as_text(runs[name]).str.lower() == wanted.lower()]
+            if matching.empty:
+                raise GpfcError(f"No such run has the {name} {wanted}. {_choices(runs, name)}")
+            runs = matching
+    for name in _SETTINGS:
+        if runs[name].nunique() > 1:
+            raise GpfcError(f"The runs differ in {name}. {_choices(runs, name)}")
     best = runs.loc[runs.fitness.idxmax()]
     with replacing(options.output) as stream:
         stream.write(best.model.encode())
     print(f"Saved {options.output}, from the run", *(f"{name}={best[name]}" for name in KEY))
+
+
+def _as_text(column: Any) -> Any:
+    return column.map(lambda value: f"{value:g}" if isinstance(value, float) else str(value))
+
+
+def _choices(runs: Any, name: str) -> str:
+    return f"Set {flag(name)} to one of: {', '.join(_as_text(runs[name]).unique()[:30])}."

@@ -2,6 +2,7 @@
 
 import argparse
 from datetime import timedelta
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,10 @@ def _constructor(options: argparse.Namespace) -> FeatureConstructor:
     for name, _, value in (setting.partition("=") for setting in options.set):
         if name not in known:
             raise unknown("parameter", name, known)
+        if ".py:" in value:
+            raise GpfcError(
+                "gpfc fit runs no Python files. Use such functions in Python or a sweep."
+            )
         settings[name] = _value(value)
     constructor.set_params(**settings)._checked_parameters()
     return constructor
@@ -123,8 +128,9 @@ class _Fits:
 
 def _print_model(out: Console, model: FormulaClassifier) -> None:
     out.print(f"\nFormulas, over columns after {model.constructor_.scaling!r} scaling:")
-    for number, formula in enumerate(model.export_formulas()):
-        out.print(f"  cf{number} = {formula}")
+    free = (name for n in count() if (name := f"cf{n}") not in model.required_features_)
+    for name, formula in zip(free, model.export_formulas(), strict=False):
+        out.print(f"  {name} = {formula}")
     genes = model.selected_features_
     out.print(f"\nSelected features ({len(genes):,} of {model.n_features_in_:,}):")
     out.print(f"  {', '.join(genes)}")

@@ -39,7 +39,11 @@ class PythonFunction(str):
     def arity(self) -> int:
         if isinstance(self.function, np.ufunc):
             return self.function.nin
-        parameters = inspect.signature(self.function).parameters.values()
+        try:
+            plain = getattr(self.function, "pyfunc", self.function)  # of np.vectorize
+            parameters = inspect.signature(plain).parameters.values()
+        except ValueError:  # as for `min`
+            return 0
         return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
 
     def __call__(self, *arguments: Any) -> Any:
@@ -89,7 +93,11 @@ class PythonInterpreter:
             return np.full(n_samples, nodes.constant_value(node))
         if node in BUILT_IN:
             return BUILT_IN[node](*operands)
-        result = np.asarray(self._custom[node](*operands), dtype=np.float64)
+        try:
+            result = np.asarray(self._custom[node](*operands), dtype=np.float64)
+        except Exception as error:
+            error.add_note(f"{self._custom[node].name} was given arrays, with a value per sample.")
+            raise
         if result.shape != (n_samples,):
             raise GpfcError(
                 f"{self._custom[node].name} returned the shape {result.shape} for {n_samples} "

@@ -30,8 +30,8 @@ class Interpreter:
         (n_features, n_samples), width = columns.shape, self._width(columns.shape[1])
         stack = np.zeros((nodes.MAX_ARITY - 1) * max_depth + 1, dtype=np.int64)
         firsts = range(0, n_samples, width)
-        memory = vectors.zeros((2 * len(stack) + len(firsts) * n_features) * width + LANES)
-        blocks = memory[2 * len(stack) * width : -LANES].reshape(len(firsts), n_features, width)
+        memory = vectors.zeros((2 * len(stack) + len(firsts) * n_features) * width)
+        blocks = memory[2 * len(stack) * width :].reshape(len(firsts), n_features, width)
         for block, first in zip(blocks, firsts, strict=True):
             block[:, : n_samples - first] = columns[:, first : first + width]
         self._machine = Machine(memory, stack, n_features, width)
@@ -99,7 +99,7 @@ def walk(
     """Read each tree backwards, with its operands on a stack.
 
     Each stack position has two registers and writes to the one that it does not read: LLVM does
-    not vectorise a loop whose output overlaps an input.
+    not vectorise an interval function whose output overlaps an input.
     """
     memory, stack, n_features, width = machine
     for first in range(0, outputs.shape[1], width):

@@ -16,14 +16,15 @@ from gpfc.gp.population import Population
 
 WORST_FITNESS = -np.inf
 ENGINES = {"numba": "gpfc.gp.variation", "deap": "gpfc.gp.deap_variation"}
-_BATCH_VALUES = 2**20  # the most outputs per batch
+# The most outputs per batch. A fitness may need more memory per value on a tall table.
+_BATCH_VALUES, _TALL = 2**20, 256
 
 
 class Fitness(Protocol):
     """Scores individuals, whose trees are the rows `members[individual]` of `outputs`.
 
-    `outputs[row, sample]` is finite. Higher is better. Shards in threads share one such object,
-    so a call must not change it.
+    `outputs[row, sample]` is finite and C-contiguous. Higher is better. Shards in threads share one
+    such object, so a call must not change it.
     """
 
     perfect: float
@@ -72,7 +73,8 @@ class Shard:
         self._slots = slots
         self._interpreter = search.interpreter()
         n_trees, n_samples = search.breeding.n_trees, search.columns.shape[1]
-        self._outputs = np.empty((max(n_trees, _BATCH_VALUES // n_samples), n_samples))
+        n_values = _BATCH_VALUES // (8 if n_samples > _TALL else 1)
+        self._outputs = np.empty((max(n_trees, n_values // n_samples), n_samples))
         self._variation = import_module(ENGINES[search.engine])
 
     def start(self) -> Report:

@@ -95,8 +95,8 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         model = self._model
         names = list(model.names.values())
-        if model.named and isinstance(X, pd.DataFrame):
-            values = inputs.columns_by_name(X, names).to_numpy(np.float64, na_value=np.nan)
+        if isinstance(X, pd.DataFrame) and (model.named or list(X.columns) == names):
+            values = inputs.columns_by_name(X, names)
         else:
             table = check_array(X, estimator=self, **_ACCEPTED)
             if table.shape[1] != model.n_features_in:

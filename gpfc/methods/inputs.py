@@ -68,7 +68,7 @@ def with_text_names(X: pd.DataFrame) -> pd.DataFrame:
     return X.set_axis([str(name) for name in X.columns], axis=1)
 
 
-def columns_by_name(X: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def columns_by_name(X: pd.DataFrame, names: list[str]) -> Floats:
     X = with_text_names(X)
     if absent := [name for name in names if name not in X.columns]:
         raise GpfcError(
@@ -77,7 +77,11 @@ def columns_by_name(X: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         )
     chosen = X[names]
     require_distinct(list(chosen.columns))
-    return chosen
+    try:
+        return chosen.to_numpy(np.float64, na_value=np.nan)
+    except (ValueError, TypeError) as error:
+        other = chosen.select_dtypes(exclude=["number", "bool"]).columns.tolist()
+        raise GpfcError(f"Give numbers in the columns {other[:10]}: {error}.") from None
 
 
 def require_distinct(names: Sequence[str]) -> None:

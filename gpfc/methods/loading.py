@@ -31,6 +31,7 @@ def load(
     The `model` column of `individuals.parquet` holds that text. Loading runs no code from it, so
     a model with primitives written in Python needs them again, as `functions`.
     """
+    functions = [functions] if callable(functions) else functions
     is_text = isinstance(source, str) and re.match(r'\s*{\s*"', source)
     require_size(len(str(source)) if is_text else Path(source).stat().st_size)
     model = Model.from_json(str(source) if is_text else Path(source).read_bytes(), functions)

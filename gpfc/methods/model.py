@@ -122,6 +122,9 @@ class Model:
 def _parse(document: dict[str, Any], functions: Sequence[Callable[..., Any]]) -> Model:
     parameters, n_features = document["parameters"], int(document["n_features_in"])
     parameters["functions"] = _own_functions(parameters["functions"], functions)
+    for function in map(PythonFunction.of, functions):
+        if function.name == str(parameters.get("fitness")).partition("@")[0]:
+            parameters["fitness"] = function  # only another fit needs it
     custom = custom_among(parameters["functions"])
     trees = [from_prefix(text, n_features, custom) for text in document["trees"]]
     if not trees or parameters["scaling"] not in SCALINGS:

@@ -6,12 +6,15 @@ from numpy.random import RandomState
 
 from gpfc.compiled import Floats, Ints
 from gpfc.data.folds import repeated_test_rows
+from gpfc.errors import GpfcError
 from gpfc.fitness.distance import Distance
 from gpfc.fitness.tree_accuracy import TreeAccuracy
 from gpfc.fitness.weighted_sum import WeightedSum
 from gpfc.gp.shard import Search
 from gpfc.methods.base import FeatureConstructor
 from gpfc.methods.recipe import Recipe
+
+_MOST_TREES = 1_000  # Numba's longest tuple
 
 
 class MultGPFC(FeatureConstructor):
@@ -91,8 +94,12 @@ class MultGPFC(FeatureConstructor):
         return bool(self.intervals)
 
     def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
+        n_trees = int(self.trees_per_class * (labels.max() + 1))
+        if n_trees > _MOST_TREES:
+            raise GpfcError(
+                f"An individual has at most {_MOST_TREES:,} trees, not {n_trees:,}. "
+                "Lower trees_per_class, or use GPMFC."
+            )
         held_out = repeated_test_rows(labels, self.inner_folds, self.inner_repeats, recipe.random)
         fitness = WeightedSum(float(self.alpha), TreeAccuracy(labels, held_out), Distance(labels))
-        return [
-            recipe.search(fitness, labels, n_trees=int(self.trees_per_class * (labels.max() + 1)))
-        ]
+        return [recipe.search(fitness, labels, n_trees)]

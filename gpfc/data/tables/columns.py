@@ -93,7 +93,7 @@ class Columns:
             if name in place:
                 found[name] = place[name], None
         if absent := [name for name in names if name not in found]:
-            advice = self._grid.layout_advice(absent) or "Add them, named as in training."
+            advice = self._grid.layout_advice(absent) or "Add them; for a=b, add the column a."
             raise GpfcError(
                 f"It lacks {len(absent):,} of the {len(names):,} columns that the model reads: "
                 f"{listed(absent)}. {advice}"
