@@ -32,6 +32,7 @@ keys (default first):
 """
 
 import argparse
+import gc
 import json
 import signal
 import sys
@@ -112,4 +113,5 @@ def _interrupt_once(*_: object) -> None:
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    gc.set_threshold(100_000)  # by default, collections take a third of the time of the imports
     sys.exit(main())

@@ -59,7 +59,10 @@ def local_ray(cpus: int) -> Iterator[None]:
     """Run a Ray of our own on loopback for the length of the block, and leave nothing behind."""
     prepare(new_token=True)
     import ray
+    from ray._private.node import Node
 
+    # Nothing here scales or forwards logs, and each of these is a Python process to start.
+    Node.start_monitor = Node.start_log_monitor = _do_nothing  # type: ignore[method-assign]
     with temp_folder() as temp:
         try:
             _start(cpus, temp)

@@ -1,5 +1,6 @@
 """The actor. A team's first worker runs the generation loop; every member holds one shard."""
 
+import gc
 import pickle
 import threading
 import time
@@ -19,6 +20,7 @@ THREADS = 3  # for the work, for `lifeline`, and for the calls that come meanwhi
 # would compile every kernel again for them.
 class Worker:
     def __init__(self) -> None:
+        gc.set_threshold(100_000)  # speeds up the imports that come with the first calls
         self._status: Any = None
         self._n_shards = 0
         self._helpers: dict[int, list[Any]] = {}
