@@ -43,7 +43,7 @@ def test_initialisation_selection_and_breeding_equal_their_plain_versions():
         parents = select_parents(fitness, 3, 0, KEY, generation)
         pairs = [plain.tournaments(fitness, 3, KEY, generation, slot) for slot in range(size)]
         assert parents.tolist() == pairs
-        compiled = breed(compiled, parents, 0, PRIMITIVES, BREEDING, KEY, generation)
+        compiled = breed(compiled, parents, np.arange(size), PRIMITIVES, BREEDING, KEY, generation)
         nested = [
             plain.child(nested[a], nested[b], slot, PRIMITIVES, BREEDING, KEY, generation)
             for slot, (a, b) in enumerate(pairs)
@@ -56,7 +56,7 @@ def test_elites_are_the_first_of_the_fittest_and_are_copied():
     parents = select_parents(np.array([0.1, 0.7, 0.9, 0.7, -np.inf]), 7, 2, KEY, 1)
     assert parents[:2].tolist() == [[2, NO_DONOR], [1, NO_DONOR]]
     pool = initialise(0, 5, PRIMITIVES, BREEDING, KEY)
-    children = breed(pool, parents, 0, PRIMITIVES, BREEDING, KEY, 1)
+    children = breed(pool, parents, np.arange(5), PRIMITIVES, BREEDING, KEY, 1)
     assert as_lists(children)[:2] == [as_lists(pool)[2], as_lists(pool)[1]]
 
 

@@ -80,7 +80,7 @@ def initialise(
 def breed(
     pool: Population,
     parents: Ints,
-    first_slot: int,
+    slots: Ints,
     primitives: Primitives,
     breeding: Breeding,
     key: int,
@@ -88,7 +88,7 @@ def breed(
 ) -> Population:
     maker, trees = _Trees(primitives), []
     with _global_generator():
-        for slot, (parent, donor) in enumerate(parents.tolist(), first_slot):
+        for slot, (parent, donor) in zip(slots.tolist(), parents.tolist(), strict=True):
             random.seed(f"{key} {generation} {slot}")
             child, changed = trees_of(pool, parent), random.randrange(breeding.n_trees)
             if donor != NO_DONOR:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpfc.compiled import Ints, Words
-from gpfc.gp import population
+from gpfc.compiled import Floats, Ints, Words
+from gpfc.gp.exchange import with_imports
 from gpfc.gp.hosts import Hosts
-from gpfc.gp.population import Population
 from gpfc.gp.selection import NO_DONOR, select_parents
 from gpfc.gp.shard import Report, Search, Shard
 
@@ -27,12 +26,14 @@ class Generation(NamedTuple):
 def evolve(search: Search, hosts: Hosts) -> Iterator[Generation]:
     """Run a search, and yield its state after every generation."""
     size = search.population_size
-    slices = _share_out(search, hosts)
-    reports: list[Report] = hosts.each(Shard.start, [() for _ in slices])
+    held, slots = _parts(size, len(hosts)), np.arange(size)  # the slot at each place
+    hosts.hold(search, held)
+    reports: list[Report] = hosts.each(Shard.start, [() for _ in held])
     best = reports[0]
     for number in range(search.generations):
-        # `max` keeps the first of equals, so the best changes only on strict improvement.
-        best = max([best, *reports], key=lambda report: report.fitness.max())
+        # The lowest slot wins a tie, and the best changes only on strict improvement.
+        leader = max(reports, key=lambda report: (report.fitness.max(), -report.best_slot))
+        best = max(best, leader, key=lambda report: report.fitness.max())
         yield Generation(
             number,
             float(best.fitness.max()),
@@ -44,17 +45,17 @@ def evolve(search: Search, hosts: Hosts) -> Iterator[Generation]:
         if solved or number + 1 == search.generations:
             return
         fitness = np.concatenate([report.fitness for report in reports])
-        chosen = select_parents(
-            fitness, search.tournament_size, search.elitism, search.key, number + 1
-        )
-        pool, parents = _collect(chosen, hosts, slices)
-        # With the parents collected, the shards hold nothing of value, and new hosts can join.
-        if min(len(hosts), size) > len(slices):
-            slices = _share_out(search, hosts)
+        slots, parents = _select(search, fitness, slots, number + 1)
+        parts = _parts(size, len(hosts))
+        keeps = held if parts == held else [range(0)] * len(parts)  # new hosts mean new shards
+        shares = [slice(part.start, part.stop) for part in parts]
+        needs = with_imports([parents[share] for share in shares], keeps, held, hosts)
         calls = [
-            (number + 1, *_only_needed(pool, parents, part), fitness[chosen[part, 0]])
-            for part in (slice(slots.start, slots.stop) for slots in slices)
+            (number + 1, slots[share], *need, fitness[parents[share, 0]])
+            for share, need in zip(shares, needs, strict=True)
         ]
+        if parts != held:
+            hosts.hold(search, held := parts)
         reports = hosts.each(Shard.advance, calls)
 
 
@@ -63,31 +64,20 @@ def _n_distinct(hashes: Words) -> int:
     return 1 + int(np.count_nonzero(np.diff(np.sort(hashes))))
 
 
-def _share_out(search: Search, hosts: Hosts) -> list[range]:
-    size = search.population_size
-    n_shards = min(len(hosts), size)
-    bounds = [size * shard // n_shards for shard in range(n_shards + 1)]
-    slices = [range(*pair) for pair in pairwise(bounds)]
-    hosts.hold(search, slices)
-    return slices
+def _parts(size: int, n_hosts: int) -> list[range]:
+    n_shards = min(n_hosts, size)
+    return [range(*pair) for pair in pairwise(size * k // n_shards for k in range(n_shards + 1))]
 
 
-def _collect(parents: Ints, hosts: Hosts, slices: list[range]) -> tuple[Population, Ints]:
-    """The individuals that are parents, and each slot's parents among those."""
-    chosen, parents = _renumbered(parents, len(parents))
-    wanted = [(np.flatnonzero(chosen[part.start : part.stop]),) for part in slices]
-    return population.concatenate(hosts.each(Shard.export, wanted)), parents
+def _select(search: Search, fitness: Floats, slots: Ints, number: int) -> tuple[Ints, Ints]:
+    """Select over the whole population. Return the next slots by place, and their parents' places.
 
-
-def _only_needed(pool: Population, parents: Ints, part: slice) -> tuple[Population, Ints]:
-    if len(parents[part]) == len(parents):
-        return pool, parents
-    needed, parents = _renumbered(parents[part], population.size(pool))
-    return population.take(pool, np.flatnonzero(needed)), parents
-
-
-def _renumbered(parents: Ints, n_candidates: int) -> tuple[np.ndarray, Ints]:
-    """Which candidates are parents, and `parents` as places among those alone."""
-    used = np.zeros(n_candidates, dtype=bool)
-    used[parents[parents != NO_DONOR]] = True
-    return used, np.where(parents == NO_DONOR, NO_DONOR, (np.cumsum(used) - 1)[parents])
+    Siblings come together, and mostly where their parent is, so they share its trees.
+    """
+    place_of = np.full(len(slots) + 1, NO_DONOR)  # the last item is for NO_DONOR itself
+    place_of[slots] = np.arange(len(slots))
+    by_slot = fitness[place_of[:-1]]
+    chosen = select_parents(by_slot, search.tournament_size, search.elitism, search.key, number)
+    parents = place_of[chosen]
+    order = np.argsort(parents[:, 0].astype(np.int32))
+    return order, parents.take(order, axis=0)

@@ -23,6 +23,10 @@ def individual(trees: Sequence[Ints]) -> Population:
     return Population(np.concatenate(trees, dtype=np.int32), starts, len(trees))
 
 
+def empty(n_trees: int) -> Population:
+    return Population(np.empty(0, np.int32), np.zeros(1, np.int64), n_trees)
+
+
 def size(population: Population) -> int:
     return (len(population.starts) - 1) // population.n_trees
 
@@ -53,6 +57,7 @@ def take(population: Population, slots: Ints) -> Population:
 
 
 def concatenate(parts: Sequence[Population]) -> Population:
+    parts = [part for part in parts if size(part)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
     lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])

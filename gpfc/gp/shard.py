@@ -64,13 +64,15 @@ class Report(NamedTuple):
     fitness: Floats
     fingerprints: Words
     n_nodes: int
+    best_slot: int  # the lowest of equals
     best_trees: list[Ints]
 
 
 class Shard:
     def __init__(self, search: Search, slots: range) -> None:
         self.search = search
-        self._slots = slots
+        self._slots = slots  # of the first generation
+        self.population = population.empty(search.breeding.n_trees)
         self._interpreter = search.interpreter()
         n_trees, n_samples = search.breeding.n_trees, search.columns.shape[1]
         n_values = _BATCH_VALUES // (8 if n_samples > _TALL else 1)
@@ -83,34 +85,29 @@ class Shard:
         self.population = self._variation.initialise(
             slots.start, len(slots), search.primitives, search.breeding, search.key
         )
-        return self._evaluate(np.arange(len(slots)), np.empty(len(slots)))
+        return self._evaluate(np.array(slots), np.arange(len(slots)), np.empty(len(slots)))
 
     def export(self, places: Ints) -> Population:
         """Some individuals, by their places in this shard."""
         return population.take(self.population, places)
 
     def advance(
-        self, generation: int, pool: Population, parents: Ints, inherited: Floats
+        self, generation: int, slots: Ints, imports: Population, parents: Ints, inherited: Floats
     ) -> Report:
-        """Breed and evaluate a generation.
+        """Breed and evaluate the children for some slots, which come with siblings together.
 
-        For each slot, `parents` indexes `pool`, and `inherited` is the parent's fitness.
+        `parents` counts through this shard's individuals and then `imports`. `inherited` is each
+        parent's fitness.
         """
-        search = self.search
+        search, pool = self.search, population.concatenate([self.population, imports])
         self.population = self._variation.breed(
-            pool,
-            parents,
-            self._slots.start,
-            search.primitives,
-            search.breeding,
-            search.key,
-            generation,
+            pool, parents, slots, search.primitives, search.breeding, search.key, generation
         )
         changed = np.flatnonzero(~population.equals_parent(self.population, pool, parents))
-        return self._evaluate(changed[np.argsort(parents[changed, 0])], inherited.copy())
+        return self._evaluate(slots, changed, inherited.copy())
 
-    def _evaluate(self, order: Ints, fitness: Floats) -> Report:
-        """Fill in `fitness` at the places in `order`, which has relatives together."""
+    def _evaluate(self, slots: Ints, order: Ints, fitness: Floats) -> Report:
+        """Fill in `fitness` for the individuals in `order`."""
         nodes, starts, n_trees = self.population
         of_trees, of_individuals = population.fingerprints(self.population)
         bounds = starts[::n_trees].copy()
@@ -119,8 +116,9 @@ class Shard:
         step = len(self._outputs) // n_trees
         scores = [self._score(trees[k : k + step], of_trees) for k in range(0, len(trees), step)]
         fitness[order] = np.concatenate([[], *scores])[kinds]
-        best_trees = population.trees_of(self.population, int(fitness.argmax()))
-        return Report(fitness, of_individuals, len(nodes), best_trees)
+        best = int(np.where(fitness == fitness.max(), slots, np.inf).argmin())
+        best_trees = population.trees_of(self.population, best)
+        return Report(fitness, of_individuals, len(nodes), int(slots[best]), best_trees)
 
     def _score(self, trees: Ints, hashes: Words) -> Floats:
         """A child differs from its parent in one tree, so a batch has far fewer distinct ones."""

@@ -149,13 +149,13 @@ def initialise(
 def breed(
     pool: Population,
     parents: Ints,
-    first_slot: int,
+    slots: Ints,
     primitives: Primitives,
     breeding: Breeding,
     key: int,
     generation: int,
 ) -> Population:
-    """One child per row of `parents`, which names its parent and its donor in `pool`.
+    """One child per slot. Its row of `parents` names its parent and its donor in `pool`.
 
     A child is its parent with at most one tree changed. Crossover takes the new subtree from
     any tree of the donor, mutation grows it, and reproduction changes nothing.
@@ -166,7 +166,7 @@ def breed(
     stream, stack = np.empty(1, dtype=np.uint64), np.empty(_STACK_SIZE, dtype=np.int64)
     grown = np.empty(_largest_size(breeding.mutation_depth), dtype=np.int32)
     for child in range(len(parents)):
-        draws.restart(stream, key, generation, first_slot + child, draws.VARIATION)
+        draws.restart(stream, key, generation, slots[child], draws.VARIATION)
         parent, donor = parents[child, 0] * n_trees, parents[child, 1]
         operator, changed = draws.uniform(stream), draws.below(stream, n_trees)
         subtree = grown[:0]
