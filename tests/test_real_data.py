@@ -99,7 +99,7 @@ def test_multgpfc_with_intervals_learns_a_gene_table_with_real_gaps(shared):
     assert cross_val_score(pipeline, X, y, scoring="balanced_accuracy", cv=3).mean() > 0.6
 
 
-def test_a_worker_stays_under_a_gigabyte_on_ovarian(tmp_path):
+def test_a_worker_stays_under_a_gigabyte_on_ovarian_and_the_model_is_small(tmp_path):
     """One whole run at the paper's settings. Linux keeps each process's peak resident size."""
     arguments = ["dataset=ovarian", "cv.only=[0]", "cluster.shards=1", f"output={tmp_path}"]
     peak = 0
@@ -114,10 +114,21 @@ def test_a_worker_stays_under_a_gigabyte_on_ovarian(tmp_path):
     print(f"Peak memory of the worker: {peak / 1e6:.0f} MB")
     assert driver.returncode == 0
     assert 100e6 < peak < 1e9
+    [model] = gpfc.read_results(tmp_path).individuals.model
+    print(f"The model file: {len(model):,} bytes")
+    assert len(model) < 100_000
 
 
-@pytest.mark.parametrize(("method", "count"), [("multgpfc", "25,000"), ("igpmfc", "768,000")])
-def test_the_benchmark_runs(method, count):
-    script = Path(__file__).parents[1] / "benchmarks" / "speed.py"
-    command = [sys.executable, script, method, "iris", "--sample", "2"]
-    assert f"({count} individuals" in subprocess.check_output(command, text=True)
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("speed.py multgpfc iris --sample 2", "(25,000 individuals"),
+        ("speed.py igpmfc iris --sample 2", "(768,000 individuals"),
+        ("speed.py gpfc liver --sample 4", "(125,000 individuals"),
+        ("interpreter.py", "5,000 rows, 2,000 columns"),
+    ],
+)
+def test_the_benchmark_runs(command, expected):
+    folder = Path(__file__).parents[1] / "benchmarks"
+    printed = subprocess.check_output([sys.executable, *command.split()], text=True, cwd=folder)
+    assert expected in printed

@@ -137,7 +137,7 @@ def test_permuted_labels_are_a_shuffle_by_seed_kept_apart_from_real_ones(launch,
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_running_sweep_is_private_and_readable_and_can_be_stopped(launch, tmp_path, stop):
-    sweep = ["-m", "seed=range(3)", "method.population_size=200", "method.generations=15"]
+    sweep = ["-m", "seed=range(3)", "method.population_size=200", "method.generations=40"]
     command = [sys.executable, "-m", "gpfc.launch", f"output={tmp_path}", *sweep]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     # Started in the background, a process inherits a SIGINT that is ignored.
