@@ -134,11 +134,9 @@ def test_an_unusable_output_is_refused_and_left_alone(refusal, tmp_path):
 
 
 def test_every_config_composes():
-    jobs = checked_sweep(
-        compose_sweep(["dataset=glob(*)", "dataset.path=my.csv", "method=baseline"], True)
-    ).jobs
+    jobs = checked_sweep(compose_sweep(["dataset=glob(*)", "method=baseline"], True)).jobs
     scalings = {job.setup.dataset: job.setup.parameters["scaling"] for job in jobs}
-    assert sorted(scalings) == sorted([*DATASETS, "my.csv"])
+    assert sorted(scalings) == sorted(DATASETS)
     assert (scalings["colon"], scalings["iris"]) == ("ternary", "none")
     [control] = checked_sweep(compose_sweep(["+experiment=chance_control"])).jobs
     assert (control.setup.dataset, control.setup.permuted, len(control.seeds)) == (

@@ -10,7 +10,7 @@ from hydra import compose, initialize_config_dir
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
+from hydra.core.override_parser.types import Override, ValueType
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import OmegaConf, open_dict
@@ -136,7 +136,9 @@ def _choices(override: Override) -> list[str]:
     elif key not in _GROUPS:
         key = f"++{key}"  # forced in, and checked once it is known which methods the sweep has
     if override.is_sweep_override():
-        return [f"{key}={value}" for value in _values(override.sweep_string_iterator(), override)]
+        choices = [f"{key}={v}" for v in _values(override.sweep_string_iterator(), override)]
+        is_glob = override.value_type == ValueType.GLOB_CHOICE_SWEEP  # it lists named sets only
+        return [c for c in choices if not (is_glob and c == "dataset=file")] or choices
     if key == "++output" and isinstance(override.value(), int | float):
         return [f"{key}='{override.get_value_string()}'"]  # 2024_10_05 is no number here
     return [f"{key}={override.get_value_string()}"]
