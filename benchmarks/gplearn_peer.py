@@ -1,5 +1,6 @@
 """gplearn's SymbolicClassifier, made to breed from and score trees of GPFC's sizes."""
 
+import copy
 import random
 
 import numpy as np
@@ -8,6 +9,7 @@ from gplearn.genetic import SymbolicClassifier
 
 from gpfc.compiled import Ints
 from gpfc.gp import nodes
+from gpfc.gp.interpreter import evaluate
 from gpfc.gp.shard import Search
 
 _IF = make_function(function=lambda a, b, c: np.where(a > 0, b, c), name="if", arity=3, wrap=False)
@@ -45,10 +47,11 @@ class GplearnPeer:
         """Put the trees in place of gplearn's last generation, and let it run one more."""
         for program, tree in zip(self._model._programs[-1], population, strict=True):
             program.program, program.fitness_ = tree, random.random()
-        self._given = population
         self._model.set_params(generations=self._model.generations + 1).fit(*self._data)
 
-    def check(self, _trees: list[Ints]) -> None:
-        """Its children are about as large as the trees that it was given."""
-        children = np.median([program.length_ for program in self._model._programs[-1]])
-        assert children < 2 * np.median(list(map(len, self._given))) + 10
+    def check(self, trees: list[Ints]) -> None:
+        """Both sides give a tree the same values, but that gplearn protects division otherwise."""
+        if nodes.DIVIDE not in trees[0]:
+            X, program = self._data[0], copy.copy(self._model._programs[-1][0])
+            program.program = self.convert(trees)
+            np.testing.assert_allclose(program.execute(X), evaluate(trees, X.T)[0])
