@@ -72,7 +72,9 @@ def test_the_number_of_shards_changes_nothing(launch, swept, tmp_path, shards):
 
 @pytest.mark.slow
 def test_spare_workers_join_a_lone_run(launch, tmp_path):
-    printed = launch(tmp_path, "cv.only=[0]", "method.population_size=2000", "cluster.cpus=2")
+    # The run starts on the first worker that is ready, and must outlast the start of the other.
+    long_run = "cv.only=[0]", "method.generations=200", "method.early_stop=false"
+    printed = launch(tmp_path, *long_run, "cluster.cpus=2")
     assert re.search("workers 2, shards [23],", printed)  # 3 if it began on one
 
 
