@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gpfc.methods.igpmfc import IGPMFC
     from gpfc.methods.loading import load
     from gpfc.methods.multgpfc import MultGPFC
+    from gpfc.report.contents import report_tables
     from gpfc.results.reading import read_results
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "load_dataset",
     "read_results",
     "read_table",
+    "report_tables",
 ]
 
 # Imported on first use: Numba and scikit-learn take seconds to load.
@@ -43,6 +45,7 @@ _HOMES = {
     "load_dataset": "data.catalog",
     "read_results": "results.reading",
     "read_table": "data.tables.reading",
+    "report_tables": "report.contents",
 }
 
 

@@ -34,6 +34,7 @@ keys (default first):
 import argparse
 import gc
 import json
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
@@ -63,13 +64,13 @@ def parser() -> argparse.ArgumentParser:
 def _launch(options: argparse.Namespace) -> None:
     # These take seconds to import, which --help should not wait for.
     import yaml
-    from rich.console import Console
 
     from gpfc.experiment.composing import compose_sweep
     from gpfc.experiment.plan import make_plan
     from gpfc.experiment.settings import checked_sweep
     from gpfc.experiment.sweep import run_sweep
     from gpfc.report.summary import print_summary
+    from gpfc.report.terminal import plain_console
     from gpfc.results.reading import read_results
 
     composed = compose_sweep(options.overrides, options.multirun, options.config_dir)
@@ -81,7 +82,7 @@ def _launch(options: argparse.Namespace) -> None:
             print(yaml.safe_dump(shown, sort_keys=False, explicit_start=len(composed) > 1), end="")
         return
     plan = make_plan(sweep)
-    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console = plain_console()
     for line in plan.accounts:
         console.print(line)
     if plan.left_out:
@@ -89,6 +90,7 @@ def _launch(options: argparse.Namespace) -> None:
     run_sweep(sweep, plan, console)
     print_summary(console, read_results(sweep.output), plan.wanted())
     console.print(f"\nThe tables are in {sweep.output.resolve()}")
+    console.print(f"For a report with figures: gpfc report {shlex.quote(str(sweep.output))}")
     if plan.left_out:
         console.print(f"{plan.left_out} The same command then scores the stored models.")
 

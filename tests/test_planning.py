@@ -16,6 +16,7 @@ from gpfc.experiment.settings import checked_sweep
 from gpfc.experiment.setup import REVISION
 from gpfc.launch import main
 from gpfc.learners import weka
+from gpfc.report import published
 from gpfc.results.writing import writing
 
 
@@ -146,6 +147,13 @@ def test_every_config_composes():
     )
     methods = {run.key.method for run in planned("method=glob(*)")}
     assert methods == {"baseline", "gpfc", "gpmfc", "igpmfc", "multgpfc"}
+
+
+def test_the_multgpfc_study_has_six_sets_three_methods_and_the_papers_protocol():
+    jobs = checked_sweep(compose_sweep(["+experiment=multgpfc_paper"])).jobs
+    assert [job.setup.method for job in jobs] == 6 * ["baseline", "gpfc", "multgpfc"]
+    assert {job.setup.dataset for job in jobs} == set(published.DATASETS)
+    assert {(len(job.seeds), len(job.folds), job.setup.cv_seed) for job in jobs} == {(30, 10, 0)}
 
 
 def test_the_igpmfc_study_has_five_sets_four_arms_thirty_seeds_and_ten_folds():

@@ -24,12 +24,11 @@ from gpfc.methods.classifier import FormulaClassifier
 from gpfc.methods.loading import ESTIMATORS
 from gpfc.methods.model import HistoryRow
 from gpfc.methods.parameters import SEED
-
-_PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False, "soft_wrap": True}
+from gpfc.report.terminal import plain_console
 
 
 def fit(options: argparse.Namespace) -> None:
-    out, log = Console(**_PLAIN), Console(stderr=True, **_PLAIN)
+    out, log = plain_console(), plain_console(stderr=True)
     require_writable(options.output, [options.data, table_options(options).labels])
     constructor = _constructor(options)
     table = read(options.data, table_options(options), needs_labels=True)

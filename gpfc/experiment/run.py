@@ -15,9 +15,12 @@ from gpfc.experiment.dataset import Dataset
 from gpfc.experiment.scoring import score
 from gpfc.experiment.setup import Setup
 from gpfc.gp.hosts import Hosts
+from gpfc.methods.feature_map import FeatureMap
 from gpfc.methods.heads import fit_head
 from gpfc.methods.model import HistoryRow, Model
 from gpfc.results.schema import Rows, RunKey
+
+_MOST_SAMPLES = 256
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,9 @@ def execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: 
         seconds = time.perf_counter() - began
         features = model.features(X[fold.train][:, model.features.inputs])
         head = fit_head("logistic", features, np.array(data.classes)[labels[fold.train]])
-        rows["individuals"] = [_individual(replace(model, head=head), seconds)]
+        constructed = estimator._feature_map("constructed", model.trees, X[fold.train])
+        samples = _samples(constructed, X, np.array(data.classes)[labels], fold.test)
+        rows["individuals"] = [_individual(replace(model, head=head), seconds) | samples]
         rows["history"] = [row._asdict() for row in model.history]
 
     for feature_set, features in _feature_sets(setup, model, X, fold.train):
@@ -88,6 +93,16 @@ def _individual(model: Model, seconds: float) -> dict[str, Any]:
         "random_state": model.parameters["random_state"],
         "evaluations": model.evaluations,
         "search_seconds": seconds,
+    }
+
+
+def _samples(constructed: FeatureMap, X: Floats, classes: np.ndarray, test: Ints) -> dict[str, Any]:
+    """The formulas' values on evenly spaced samples, so that a report can plot without the data."""
+    rows = np.linspace(0, len(X) - 1, min(len(X), _MOST_SAMPLES)).round().astype(int)
+    return {
+        "sample_classes": classes[rows].tolist(),
+        "sample_tested": np.isin(rows, test).tolist(),
+        "sample_outputs": constructed(X[np.ix_(rows, constructed.inputs)]).T.tolist(),
     }
 
 

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from gpfc.report.naming import counted
+from gpfc.report.terminal import empty_table
 from gpfc.results.reading import Results
-from gpfc.results.schema import KEY, RunKey
+from gpfc.results.schema import KEY, SETUP, RunKey
 
-_GROUP = [column for column in KEY if column not in ("seed", "fold")]
 _MEASURES = {
     "accuracy": ("accuracy", 100),
     "balanced_accuracy": ("balanced", 100),
@@ -27,19 +27,19 @@ def print_summary(
     wanted = pd.DataFrame(
         [(*key, name) for key, names in runs for name in names], columns=[*KEY, "classifier"]
     )
-    groups = [group for _, group in wanted.groupby(_GROUP, sort=False)]
-    predictions = results.predictions.groupby(_GROUP)  # too long to search once for each group
+    groups = [group for _, group in wanted.groupby(SETUP, sort=False)]
+    predictions = results.predictions.groupby(SETUP)  # too long to search once for each group
     for group in groups:
         scores = group.merge(results.scores)
-        own = predictions.get_group(tuple(group[_GROUP].iloc[0]))
+        own = predictions.get_group(tuple(group[SETUP].iloc[0]))
         samples = own.drop_duplicates(["seed", "row"]).merge(group[KEY].drop_duplicates())
         classes_per_fold = samples.groupby(["seed", "fold"]).actual.nunique()
         console.print()
         name = f"{group.method.iloc[0]} on {group.dataset.iloc[0]}"
         console.print(Text(", ".join([name, *_settings(group, results.configs)]), style="bold"))
         console.print(
-            f"Test %, mean ± deviation over {_counted(group.seed.nunique(), 'seed')} of the mean "
-            f"over {_counted(group.fold.nunique(), 'fold')}. "
+            f"Test %, mean ± deviation over {counted(group.seed.nunique(), 'seed')} of the mean "
+            f"over {counted(group.fold.nunique(), 'fold')}. "
             f"Majority class: {100 * samples.actual.value_counts(normalize=True).max():.1f}"
         )
         console.print(_table(scores), soft_wrap=False)
@@ -61,10 +61,6 @@ def over_seeds(scores: pd.DataFrame, measure: str) -> pd.DataFrame:
     return per_seed.groupby(["feature_set", "classifier"]).agg(["mean", "std"])
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
-
-
 def _settings(group: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]) -> list[str]:
     first = group.iloc[0]
     config = configs[first.config]
@@ -84,20 +80,11 @@ def _settings(group: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]) -> 
     return settings
 
 
-def _empty_table(labels: Sequence[str], numbers: Sequence[str]) -> Table:
-    table = Table(*labels, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in numbers:
-        table.add_column(heading, justify="right")
-    for column in table.columns:
-        column.overflow = "fold"
-    return table
-
-
 def _side_by_side(groups: Sequence[pd.DataFrame], results: Results) -> Table:
     """A row per configuration, named by what sets it apart from the others of its data set."""
     classifiers = list(pd.concat(groups).classifier.unique())
     scores = results.scores[results.scores.feature_set.isin(["constructed", "full"])]
-    table = _empty_table([""], classifiers)
+    table = empty_table([""], classifiers)
     for dataset in dict.fromkeys(group.dataset.iloc[0] for group in groups):
         own = [group for group in groups if group.dataset.iloc[0] == dataset]
         settings = [_settings(group, results.configs) for group in own]
@@ -118,7 +105,7 @@ def _side_by_side(groups: Sequence[pd.DataFrame], results: Results) -> Table:
 def _table(scores: pd.DataFrame) -> Table:
     classifiers = list(scores.classifier.unique())
     sizes = scores.groupby("feature_set").n_features.mean().sort_values(kind="stable")
-    table = _empty_table(["", "feature set"], ["size", *classifiers])
+    table = empty_table(["", "feature set"], ["size", *classifiers])
     for measure, (label, factor) in _MEASURES.items():
         if scores[measure].isna().all():
             continue
@@ -143,7 +130,7 @@ def _print_best(
     best = ranked.sort_values(["fitness", "n_selected"], ascending=[False, True]).iloc[0]
     console.print(
         f"Best training fitness: {best.fitness:.4f} (seed {best.seed}, fold {best.fold}), from "
-        f"{_counted(best.n_selected, 'feature')} with "
+        f"{counted(best.n_selected, 'feature')} with "
         f"scaling={configs[best.config]['parameters']['scaling']}"
     )
     for number, formula in enumerate(best.formulas):

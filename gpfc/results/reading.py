@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gpfc.errors import GpfcError
@@ -31,22 +32,52 @@ class Results:
 def read_results(folder: str | os.PathLike[str] = "results") -> Results:
     """Return every finished run in a results folder, even if its sweep is still running."""
     folder = Path(folder)
+    tables = read_tables(folder)
+    configs = read_configs(folder, tables["scores"])
+    return Results(**{name: table.to_pandas() for name, table in tables.items()}, configs=configs)
+
+
+def read_configs(folder: Path, scores: pa.Table) -> dict[str, dict[str, Any]]:
+    """The settings behind each hash. Read after the scores, they cover all of those."""
     configs = {}
     for file in sorted((folder / schema.CONFIGS).glob("?" * schema.CONFIG_LENGTH + ".json")):
         with _naming_damage(file):
-            configs[file.stem] = json.loads(file.read_bytes())
-    tables = read_tables(folder)
-    if not configs and not len(tables["scores"]):
+            configs[file.stem] = config = json.loads(file.read_bytes())
+            schema.require_known_version(config["format_version"], file)
+            if lacking := schema.CONFIG_KEYS - config.keys():
+                raise ValueError(f"it lacks {min(lacking)}")
+    if not configs and not len(scores):
         raise GpfcError(f"{folder} holds no gpfc results. Give the `output` folder of a sweep.")
-    return Results(**{name: table.to_pandas() for name, table in tables.items()}, configs=configs)
+    return configs
+
+
+def read_plan(folder: Path) -> pd.DataFrame:
+    """The key of each run of an unfinished sweep, once for each of its classifiers."""
+    file = folder / schema.PENDING / schema.PLAN
+    with _naming_damage(file), suppress(FileNotFoundError, NotADirectoryError):
+        plan = json.loads(file.read_bytes())
+        schema.require_known_version(plan["format_version"], file)
+        rows = [(*key, name) for *key, names in plan["runs"] for name in names]
+        return pd.DataFrame(rows, columns=[*schema.KEY, "classifier"])
+    return pd.DataFrame()
 
 
 def pending_files(folder: Path) -> list[Path]:
     return sorted((folder / schema.PENDING).glob(f"*{schema.RUN_SUFFIX}"))
 
 
-def read_tables(folder: Path) -> dict[str, pa.Table]:
-    """The tables with the pending runs added, each row once."""
+def read_tables(folder: Path, predicted_on: Collection[str] = ()) -> dict[str, pa.Table]:
+    """The tables with the pending runs added, each row once.
+
+    To save memory, `predicted_on` names the only feature sets whose predictions are wanted.
+    """
+
+    def wanted(name: str, rows: pa.Table) -> pa.Table:
+        narrowed = name == "predictions" and predicted_on
+        return (
+            rows.filter(pc.is_in(rows["feature_set"], pa.array(predicted_on))) if narrowed else rows
+        )
+
     # Pending runs are read first: the writer deletes one only after it is in the tables.
     pending: dict[str, list[pa.Table]] = {name: [] for name in SCHEMAS}
     for file in pending_files(folder):
@@ -55,20 +86,26 @@ def read_tables(folder: Path) -> dict[str, pa.Table]:
             schema.require_known_version(run["format_version"], file)
             for name, rows in run["rows"].items():
                 keyed = [run["key"] | row for row in rows]
-                pending[name].append(pa.Table.from_pylist(keyed, SCHEMAS[name]))
-    return {name: _merged(name, _read_table(folder, name), pending[name]) for name in SCHEMAS}
+                pending[name].append(wanted(name, pa.Table.from_pylist(keyed, SCHEMAS[name])))
+    tables = {}
+    for name in SCHEMAS:
+        stored = pa.concat_tables(wanted(name, part) for part in _stored_parts(folder, name))
+        tables[name] = _merged(name, stored, pending.pop(name))
+    return tables
 
 
-def _read_table(folder: Path, name: str) -> pa.Table:
+def _stored_parts(folder: Path, name: str) -> Iterator[pa.Table]:
+    yield SCHEMAS[name].empty_table()
     file = schema.table_path(folder, name)
     if not file.exists():
-        return SCHEMAS[name].empty_table()
+        return
     with _naming_damage(file), pq.ParquetFile(file) as parquet:
         version = (parquet.schema_arrow.metadata or {}).get(schema.VERSION_KEY)
         if version is None:
             raise GpfcError(f"{file} was not written by gpfc. Move it, or use another folder.")
         schema.require_known_version(int(version), file)
-        return parquet.read().cast(SCHEMAS[name])
+        for batch in parquet.iter_batches():
+            yield pa.table(batch).cast(SCHEMAS[name])
 
 
 def _merged(name: str, table: pa.Table, additions: list[pa.Table]) -> pa.Table:

@@ -11,7 +11,9 @@ FORMAT_VERSION = 1
 VERSION_KEY = b"gpfc_format_version"
 CONFIGS = "configs"  # the settings and versions behind each `config` hash
 CONFIG_LENGTH = 12
+CONFIG_KEYS = {"revision", "data_sha256", "cv_folds", "changed_parameters", "parameters"}
 PENDING = "pending"  # a sweep's plan, and the finished runs that are not in the tables yet
+PLAN = "plan.json"
 RUN_SUFFIX = ".run.json"
 
 # One run's rows, without their key columns, by table.
@@ -31,6 +33,7 @@ class RunKey(NamedTuple):
 
 
 KEY = list(RunKey._fields)
+SETUP = KEY[:-2]  # what the runs of all seeds and folds share
 _TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
 _ARROW_TYPES = {str: _TEXT, int: _WHOLE, float: _REAL, bool: pa.bool_()}
 
@@ -59,6 +62,9 @@ SCHEMAS = {
         random_state=_WHOLE,
         evaluations=_WHOLE,
         search_seconds=_REAL,
+        sample_classes=pa.list_(_TEXT),
+        sample_tested=pa.list_(pa.bool_()),
+        sample_outputs=pa.list_(pa.list_(_REAL)),
     ),
     "history": _schema(
         search=_WHOLE, generation=_WHOLE, best_fitness=_REAL, mean_size=_REAL, distinct=_REAL

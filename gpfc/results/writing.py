@@ -81,7 +81,7 @@ class Writer:
 
     @property
     def _plan_file(self) -> Path:
-        return self._folder / schema.PENDING / "plan.json"
+        return self._folder / schema.PENDING / schema.PLAN
 
 
 @contextmanager

@@ -1,0 +1,48 @@
+"""gpfc report."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from gpfc.cli.shared import add_command, require_writable
+from gpfc.errors import GpfcError
+
+
+def add_to(commands: Any) -> None:
+    parser = add_command(
+        commands,
+        "report",
+        "turn the results of sweeps into tables and figures",
+        epilog="Each table and figure is also written to a folder that is named after the page.",
+    )
+    parser.add_argument(
+        "results", type=Path, nargs="+", metavar="RESULTS", help="a sweep's output folder"
+    )
+    parser.add_argument(
+        "--against",
+        metavar="METHOD",
+        help="the method that the others are compared with, as the tables name it",
+    )
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="default: report.html in the first RESULTS"
+    )
+    parser.set_defaults(command=_report)
+
+
+def _report(options: argparse.Namespace) -> None:
+    page = options.output or options.results[0] / "report.html"
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise GpfcError(f"--output is a web page, and must end in .html, unlike {page}.")
+
+    from gpfc.report.contents import make_report
+    from gpfc.report.page import write_report
+    from gpfc.report.study import read_study
+    from gpfc.report.terminal import plain_console, print_report
+
+    study = read_study(options.results, options.against)
+    require_writable(page, [])
+    report, console = make_report(study), plain_console()
+    print_report(console, report.remarks, report.tables())
+    folder = write_report(report, page)
+    console.print(f"\nThe whole report is {page.resolve()}")
+    console.print(f"Its tables (CSV, LaTeX) and figures (PDF, SVG) are in {folder.resolve()}")

@@ -1,0 +1,99 @@
+"""Drawings of formulas as trees."""
+
+import ast
+import re
+from collections.abc import Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from gpfc.errors import GpfcError
+from gpfc.report.charts.style import COLOURS, WIDTH, short
+
+MOST_TREES, MOST_LEAVES = 8, 100
+_WORD = re.compile(r"`(?:[^`]|``)*`|-?[^\s(),+*`-]+")
+_OPERATORS = {ast.Add: "+", ast.Sub: "\N{MINUS SIGN}", ast.Mult: "\N{MULTIPLICATION SIGN}"}
+_LEVEL, _LEAF, _LETTER, _MARGIN = 0.27, 0.15, 0.062, 0.25  # inches
+
+
+class Node(NamedTuple):
+    label: str
+    children: list["Node"]
+
+    def leaves(self) -> list[str]:
+        return [leaf for child in self.children for leaf in child.leaves()] or [self.label]
+
+    def depth(self) -> int:
+        return 1 + max((child.depth() for child in self.children), default=0)
+
+
+def parsed(formula: str) -> Node:
+    """From the text, as a stored tree does not say how many operands a Python function takes."""
+    words = _WORD.findall(formula)
+    numbers = count()
+
+    def word(name: Any) -> str:
+        text = words[int(name.id[1:])]
+        return text[1:-1].replace("``", "`") if text.startswith("`") else text
+
+    def node(part: Any) -> Node:
+        if isinstance(part, ast.BinOp):
+            return Node(_OPERATORS[type(part.op)], [node(part.left), node(part.right)])
+        if isinstance(part, ast.Call):
+            return Node(word(part.func), [node(operand) for operand in part.args])
+        return Node(word(part), [])
+
+    try:
+        return node(ast.parse(_WORD.sub(lambda _: f"w{next(numbers)}", formula), mode="eval").body)
+    except (SyntaxError, AttributeError, KeyError):
+        raise GpfcError("A formula in individuals.parquet is damaged. Restore the table.") from None
+
+
+def drawable(formulas: Sequence[str]) -> dict[str, Node]:
+    trees = {f"cf{number}": parsed(formula) for number, formula in enumerate(formulas)}
+    small = [(name, tree) for name, tree in trees.items() if len(tree.leaves()) <= MOST_LEAVES]
+    return dict(small[:MOST_TREES])
+
+
+def drawing(trees: dict[str, Node]) -> Figure:
+    """One below another. The axes count in inches."""
+    width = max(WIDTH, 2 * _MARGIN + _LEAF * max(len(tree.leaves()) for tree in trees.values()))
+    figure = Figure()
+    axes = figure.add_axes((0, 0, 1, 1))
+    edges: list[list[tuple[float, float]]] = []
+    box = {
+        "boxstyle": "round,pad=0.15",
+        "facecolor": "white",
+        "edgecolor": "grey",
+        "linewidth": 0.5,
+    }
+
+    def draw(node: Node, left: float, y: float, step: float, upright: bool) -> float:
+        if not node.children:
+            look: Any = {"ha": "center", "va": "top", "rotation": 90 * upright, "color": COLOURS[0]}
+            axes.text(left + step / 2, y + 0.02, short(node.label), fontsize=7, **look)
+            return left + step / 2
+        places = []
+        for child in node.children:
+            places.append(draw(child, left, y + _LEVEL, step, upright))
+            left += step * len(child.leaves())
+        x = (places[0] + places[-1]) / 2
+        edges.extend([(x, y), (place, y + _LEVEL)] for place in places)
+        axes.text(x, y, short(node.label), fontsize=7, ha="center", va="center", bbox=box)
+        return x
+
+    top = _MARGIN
+    for name, tree in trees.items():
+        leaves = tree.leaves()
+        longest = _LETTER * max(len(short(leaf)) for leaf in leaves)
+        step = min((width - 2 * _MARGIN) / len(leaves), max(0.7, longest + 0.1))
+        axes.text(0.05, top - 0.1, name, fontweight="bold", va="center")
+        draw(tree, (width - step * len(leaves)) / 2, top, step, longest > step)
+        top += _LEVEL * (tree.depth() - 1) + (longest if longest > step else 0.1) + _MARGIN
+    axes.add_collection(LineCollection(edges, colors="grey", linewidths=0.6, zorder=0))
+    axes.set(xlim=(0, width), ylim=(top, 0))
+    axes.set_axis_off()
+    figure.set_size_inches(width, top)
+    return figure

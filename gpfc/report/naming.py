@@ -1,0 +1,74 @@
+"""Names for what a report compares, made of the settings in which things differ."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+Settings = Mapping[str, Any]
+METHOD_ORDER = ("baseline", "gpfc", "gpmfc", "igpmfc", "multgpfc")
+
+
+def named(setups: pd.DataFrame) -> pd.DataFrame:
+    """Add three names to rows that have a `folder`, the key columns and their `settings`.
+
+    A *task* is a data set with its gaps, labels and number of folds. A *problem* is a task with
+    its split into folds. An *arm* is a method with its settings.
+    """
+    rows = list(setups.itertuples())
+    bases = [row.dataset + ", labels permuted" * row.permuted for row in rows]
+    tasks = _told_apart(bases, bases, map(_task_settings, rows), ", ")
+    problems = _told_apart(tasks, tasks, ({"cv.seed": row.cv_seed} for row in rows), ", ")
+    methods = [row.method + f" impute={row.impute}" * (row.impute != "none") for row in rows]
+    arms = _told_apart(methods, tasks, map(_method_settings, rows), " ")
+    arms = _told_apart(arms, problems, ({"in": row.folder} for row in rows), " ")
+    return setups.assign(task=tasks, problem=problems, arm=arms)
+
+
+def _task_settings(row: Any) -> Settings:
+    return {
+        "missing.rate": row.missing_rate,
+        "missing.features": row.settings.get("missing_features", "all")
+        if row.missing_rate
+        else None,
+        "cv.folds": row.settings["cv_folds"],
+        "data": row.settings["data_sha256"][:8],
+    }
+
+
+def _method_settings(row: Any) -> Settings:
+    sources = [digest[:8] for digest in row.settings.get("sources_sha256", [])]
+    parameters = row.settings["parameters"] | {"n_jobs": None, "verbose": None}
+    return parameters | {"revision": row.settings["revision"], "source": sources}
+
+
+def _told_apart(
+    names: list[str], places: Iterable[Hashable], settings: Iterable[Settings], separator: str
+) -> list[str]:
+    """Each name with the settings in which its bearers differ, in any one place."""
+    settings = list(settings)
+    seen: dict[tuple[str, Hashable, str], set[str]] = defaultdict(set)
+    for name, place, own in zip(names, places, settings, strict=True):
+        for key, value in own.items():
+            seen[name, place, key].add(spelt(value))
+    differing = {(name, key) for (name, _, key), values in seen.items() if len(values) > 1}
+    return [
+        separator.join(
+            [name, *(f"{k}={spelt(v)}" for k, v in own.items() if (name, k) in differing)]
+        )
+        for name, own in zip(names, settings, strict=True)
+    ]
+
+
+def spelt(value: Any) -> str:
+    """As on the command line."""
+    if isinstance(value, list):
+        return f"[{','.join(map(spelt, value))}]"
+    return (
+        "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

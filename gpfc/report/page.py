@@ -1,0 +1,71 @@
+"""Writing a report: one HTML page, and a folder with each table and figure as files."""
+
+from base64 import b64encode
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gpfc.data.tables.writing import delimited_text
+from gpfc.errors import GpfcError
+from gpfc.files import replacing
+from gpfc.report.charts import style
+from gpfc.report.contents import MOST_DRAWN, Part, Report
+from gpfc.report.latex import tabular
+from gpfc.report.parts import Table, laid_out
+from gpfc.version import __version__
+
+_TYPES = {"csv": "text/csv", "tex": "text/x-tex", "pdf": "application/pdf", "svg": "image/svg+xml"}
+_LISTING = ".written"  # so that only a report's own old files are removed or replaced
+
+
+def write_report(report: Report, page: Path) -> Path:
+    """Return the folder, which is named after the page."""
+    with style.applied():
+        sections = {
+            title: [(part, _files(part)) for part in parts]
+            for title, parts in report.sections.items()
+        }
+    templates = Environment(
+        loader=PackageLoader("gpfc.report", "."), autoescape=True, undefined=StrictUndefined
+    )
+    templates.globals.update(address=_address, laid_out=laid_out)
+    html = templates.get_template("page.html.j2").render(
+        report=report, sections=sections, version=__version__, most_drawn=MOST_DRAWN
+    )
+    files = {
+        f"{part.name}.{suffix}": content
+        for parts in sections.values()
+        for part, own in parts
+        for suffix, content in own.items()
+    }
+    _fill(folder := page.with_suffix(""), files)
+    with replacing(page) as stream:
+        stream.write(html.encode())
+    return folder
+
+
+def _files(part: Part) -> dict[str, bytes]:
+    if isinstance(part, Table):
+        return {"csv": delimited_text(part.frame).encode(), "tex": tabular(part).encode()}
+    return style.files_of(part.draw())
+
+
+def _address(suffix: str, content: bytes) -> str:
+    return f"data:{_TYPES[suffix]};base64,{b64encode(content).decode()}"
+
+
+def _fill(folder: Path, files: dict[str, bytes]) -> None:
+    if folder.is_file():
+        raise GpfcError(f"{folder} is a file, where the figures would go. Set another --output.")
+    folder.mkdir(exist_ok=True)
+    present = {file.name for file in folder.iterdir()}
+    own = present & set((folder / _LISTING).read_text().split() if _LISTING in present else [])
+    if foreign := (present - own) & files.keys():
+        raise GpfcError(
+            f"{folder / min(foreign)} is from no report, and would be lost. Set another --output."
+        )
+    for name in own - files.keys():
+        (folder / name).unlink()
+    for name, content in ({_LISTING: "\n".join(files).encode()} | files).items():
+        with replacing(folder / name) as stream:
+            stream.write(content)

@@ -1,0 +1,67 @@
+"""What a report is made of."""
+
+from collections.abc import Callable
+from itertools import groupby
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Table(NamedTuple):
+    name: str  # of its files, and its key in Python
+    title: str
+    note: str
+    frame: pd.DataFrame  # every number in full, for Python and CSV
+    shown: pd.DataFrame  # text, for the page, LaTeX and the terminal
+    n_labels: int  # the leading columns of `shown` that name a row
+    grouped: bool = False  # the first label is a heading above its rows, to save width
+
+
+class Chart(NamedTuple):
+    name: str
+    title: str
+    note: str
+    draw: Callable[[], "Figure"]
+
+
+def cell(value: Any, pattern: str = ".2f") -> str:
+    """Nothing for an undefined number."""
+    return "" if pd.isna(value) else format(value, pattern)
+
+
+def plain_table(
+    name: str, title: str, note: str, frame: pd.DataFrame, n_labels: int, **patterns: str
+) -> Table:
+    """Shown as it is. A column of reals has two decimals, unless a pattern has its name."""
+    return Table(name, title, note, frame, as_text(frame, **patterns), n_labels)
+
+
+def as_text(frame: pd.DataFrame, **patterns: str) -> pd.DataFrame:
+    columns = {}
+    for name, column in frame.items():
+        pattern = patterns.get(name, {"f": ".2f", "i": ","}.get(column.dtype.kind, ""))
+        columns[name.replace("_", " ")] = [cell(value, pattern) for value in column]
+    return pd.DataFrame(columns)
+
+
+class Layout(NamedTuple):
+    names: list[str]
+    n_labels: int
+    groups: list[tuple[str, list[list[str]]]]  # rows that share a first label, under any heading
+    widths: list[int]  # in letters
+
+
+def laid_out(table: Table) -> Layout:
+    """What is shown, with each first label given once."""
+    skipped = int(table.grouped)
+    groups = []
+    for label, own in groupby(table.shown.to_numpy().tolist(), itemgetter(0)):
+        rows = [["" if number else label, *row[1:]][skipped:] for number, row in enumerate(own)]
+        groups.append((label if table.grouped else "", rows))
+    names = list(table.shown)[skipped:]
+    widths = [max(map(len, [name, *table.shown[name]])) for name in names]
+    return Layout(names, table.n_labels - skipped, groups, widths)

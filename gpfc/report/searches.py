@@ -1,0 +1,123 @@
+"""Tables of what the searches found, and of what they cost."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from math import nan
+from typing import Any
+
+import pandas as pd
+
+from gpfc.errors import GpfcError
+from gpfc.report import statistics
+from gpfc.report.parts import Table, as_text, plain_table
+from gpfc.report.study import Study
+
+_GENES_SHOWN = 10
+
+
+def best_runs(study: Study) -> pd.DataFrame:
+    """By setup, the run of the best training fitness, and of the shortest formulas among equals."""
+    runs = study.individuals
+    lengths = [sum(map(len, formulas)) for formulas in runs.formulas]
+    ranked = runs.assign(length=lengths).sort_values(["fitness", "length"], ascending=[False, True])
+    return ranked.drop_duplicates("setup").set_index("setup").sort_index()
+
+
+def formulas(study: Study, best: pd.DataFrame) -> Iterator[Table]:
+    rows = [
+        (run.Index, run.seed, run.fold, run.fitness, f"cf{number}", formula)
+        for run in best.itertuples()
+        for number, formula in enumerate(run.formulas)
+    ]
+    columns = ["setup", "seed", "fold", "fitness", "feature", "formula"]
+    yield plain_table(
+        "formulas",
+        "The best formulas",
+        "Of the run with the best training fitness, which need not be the best on new samples.",
+        study.with_names(pd.DataFrame(rows, columns=columns)),
+        7,
+        seed="d",
+        fitness=".4f",
+    )
+
+
+def gene_shares(study: Study) -> pd.DataFrame:
+    """The commonest first."""
+    rows = [
+        (setup, gene, count, 100 * count / len(selections))
+        for setup, selections in study.individuals.groupby("setup").selected
+        for gene, count in Counter(chain.from_iterable(selections)).most_common()
+    ]
+    return pd.DataFrame(rows, columns=["setup", "gene", "runs", "share"])
+
+
+def genes(study: Study, shares: pd.DataFrame) -> Iterator[Table]:
+    top = shares.groupby("setup").head(_GENES_SHOWN)
+    texts = pd.Series([f"{row.gene} ({row.share:.0f}%)" for row in top.itertuples()], dtype=object)
+    listed = texts.groupby(top.setup.to_numpy()).agg(", ".join)
+    yield Table(
+        "genes",
+        "The genes chosen most often",
+        "With the share of runs whose formulas read the gene. The CSV has every gene.",
+        study.with_names(shares),
+        as_text(
+            study.with_names(pd.DataFrame({"setup": listed.index, "genes": listed.to_numpy()}))
+        ),
+        3,
+    )
+
+
+def stability(study: Study, best: pd.DataFrame) -> Iterator[Table]:
+    rows = []
+    for setup, runs in study.individuals[["setup", "seed", "fold", "selected"]].groupby("setup"):
+        if len(runs) > 1:
+            width = _width(best.loc[setup])
+            indices = [_mean_index(runs, within, width) for within in ("setup", "seed", "fold")]
+            rows.append((setup, len(runs), runs.selected.map(len).mean(), *indices))
+    if rows:
+        columns = ["setup", "runs", "selected", "all_runs", "across_folds", "across_seeds"]
+        yield plain_table(
+            "stability",
+            "Stability of the chosen genes",
+            "Nogueira, Sechidis and Brown's index: 1 if the runs choose the same genes, and 0 if "
+            "they agree only by chance. Across folds is the mean within a seed, and across seeds "
+            "the mean within a fold.",
+            study.with_names(pd.DataFrame(rows, columns=columns)),
+            2,
+            selected=".1f",
+            **dict.fromkeys(columns[3:], ".3f"),
+        )
+
+
+def _mean_index(runs: pd.DataFrame, within: str, width: int) -> float:
+    groups = runs.groupby(within).selected
+    return pd.Series([nan, *(statistics.stability(own, width) for _, own in groups)]).mean()
+
+
+def _width(run: Any) -> int:
+    try:
+        return int(json.loads(run.model)["n_features_in"])
+    except (ValueError, LookupError, TypeError):
+        raise GpfcError("A model in individuals.parquet is damaged. Restore the table.") from None
+
+
+def times(study: Study) -> Iterator[Table]:
+    frame = study.individuals.groupby("setup", as_index=False).agg(
+        runs=("seed", "size"),
+        mean_seconds=("search_seconds", "mean"),
+        median_seconds=("search_seconds", "median"),
+        most_seconds=("search_seconds", "max"),
+        total_minutes=("search_seconds", "sum"),
+        evaluations=("evaluations", "mean"),
+    )
+    yield plain_table(
+        "times",
+        "Run times",
+        "Wall-clock time of one fit, on the machines and shards that ran it, and the mean number "
+        "of individuals that it bred.",
+        study.with_names(frame.assign(total_minutes=frame.total_minutes / 60)),
+        2,
+        evaluations=",.0f",
+    )

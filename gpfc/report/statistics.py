@@ -1,0 +1,131 @@
+"""The tests and indices of a report. docs/report.md says which question each one answers."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import chain
+from math import comb, nan, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+LEVEL = 0.05
+_MOST_ENUMERATED = 13
+_DECIMALS = 10  # equal accuracies, summed in another order, must still tie
+
+
+class Verdict(NamedTuple):
+    """`+` if the first sample is better, `-` if worse, `=` if neither is shown.
+
+    The mark is empty where the samples are so small that no values could reach the level.
+    """
+
+    mark: str
+    p: float
+
+
+NO_VERDICT = Verdict("", nan)
+
+
+def tied(values: ArrayLike) -> np.ndarray:
+    return np.round(np.asarray(values, dtype=float), _DECIMALS)
+
+
+def rank_sum(first: ArrayLike, second: ArrayLike) -> Verdict:
+    """Wilcoxon's test of two independent samples."""
+    a, b = tied(first), tied(second)
+    if 2 / comb(len(a) + len(b), len(a)) >= LEVEL:
+        return NO_VERDICT
+    if np.ptp(np.concatenate([a, b])) == 0:
+        return Verdict("=", 1.0)
+    test = stats.mannwhitneyu(a, b)
+    return _verdict(test.statistic - len(a) * len(b) / 2, test.pvalue)
+
+
+def signed_ranks_can_tell(n_pairs: int, n_tests: int = 1) -> bool:
+    """Whether a win in every pair would be significant, after Holm's correction."""
+    return n_tests * 2.0 ** (1 - n_pairs) < LEVEL
+
+
+def signed_rank(differences: ArrayLike) -> Verdict:
+    """Wilcoxon's test of paired differences. Zeros are dropped."""
+    differences = tied(differences)
+    if not signed_ranks_can_tell(len(differences)):
+        return NO_VERDICT
+    nonzero = differences[differences != 0]
+    if len(nonzero) < 2:
+        return Verdict("=", 1.0)
+    ranks = np.sign(nonzero) * stats.rankdata(abs(nonzero))
+    if len(ranks) > _MOST_ENUMERATED:
+        return _verdict(ranks.sum(), stats.wilcoxon(nonzero).pvalue)
+    # Every choice of signs, as `wilcoxon` tries them when ranks tie, but many times sooner.
+    test = stats.permutation_test((ranks,), np.sum, permutation_type="samples", vectorized=True)
+    return _verdict(ranks.sum(), test.pvalue)
+
+
+def _verdict(direction: float, p: float) -> Verdict:
+    return Verdict("=" if p >= LEVEL else "+" if direction > 0 else "-", float(p))
+
+
+def half_width(standard_error: ArrayLike, n: ArrayLike) -> np.ndarray:
+    """Of Student's 95% interval for the mean of `n` values. NaN for one value."""
+    return stats.t.ppf(1 - LEVEL / 2, np.asarray(n) - 1) * np.asarray(standard_error)
+
+
+class Estimate(NamedTuple):
+    difference: float
+    low: float
+    high: float
+    p: float
+
+
+def corrected_t(differences: ArrayLike, n_folds: int) -> Estimate:
+    """Nadeau and Bengio's test, on one difference per fold of a repeated cross-validation.
+
+    Training sets overlap, so the variance is raised by the ratio of test rows to training rows.
+    """
+    differences = tied(differences)
+    n, mean = len(differences), float(differences.mean())
+    error = sqrt(differences.var(ddof=1) * (1 / n + 1 / (n_folds - 1)))
+    p = 2 * stats.t.sf(abs(mean) / error, n - 1) if error else float(mean == 0)
+    width = float(half_width(error, n))
+    return Estimate(mean, mean - width, mean + width, float(p))
+
+
+def mean_ranks(scores: ArrayLike) -> np.ndarray:
+    """Of each column of `scores[data set, method]`. The highest score has rank 1."""
+    return stats.rankdata(-tied(scores), axis=1).mean(axis=0)
+
+
+def friedman(scores: ArrayLike) -> float:
+    """The p-value for `scores[data set, method]`. The test needs three methods."""
+    scores = tied(scores)
+    if scores.shape[1] < 3:
+        return nan
+    return float(stats.friedmanchisquare(*scores.T).pvalue) if np.ptp(scores, axis=1).any() else 1.0
+
+
+def holm(p_values: Sequence[float]) -> np.ndarray:
+    return multipletests(p_values, method="holm")[1]
+
+
+def critical_difference(n_methods: int, n_sets: int) -> float:
+    """Nemenyi's least significant difference of mean ranks."""
+    q = stats.studentized_range.ppf(1 - LEVEL, n_methods, np.inf) / sqrt(2)
+    return float(q * sqrt(n_methods * (n_methods + 1) / (6 * n_sets)))
+
+
+def stability(selections: Collection[Collection[str]], n_features: int) -> float:
+    """Nogueira, Sechidis and Brown's index: 1 if all runs select alike, and 0 by chance.
+
+    It is undefined for one run, and where all runs select everything or nothing.
+    """
+    n = len(selections)
+    shares = np.array(list(Counter(chain.from_iterable(selections)).values())) / n
+    chosen = shares.sum() / n_features
+    if n < 2 or not 0 < chosen < 1:
+        return nan
+    variance = n / (n - 1) * (shares * (1 - shares)).sum() / n_features
+    return float(1 - variance / (chosen * (1 - chosen)))

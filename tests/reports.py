@@ -1,0 +1,39 @@
+"""Results folders for the report's tests: real runs without Ray, or accuracies that are given."""
+
+from gpfc.experiment.composing import compose_sweep
+from gpfc.experiment.plan import make_plan
+from gpfc.experiment.run import execute
+from gpfc.experiment.settings import checked_sweep
+from gpfc.gp.hosts import LocalHosts
+from gpfc.results.writing import writing
+
+SMALL = ["method.population_size=40", "method.generations=3", "method.max_depth=3"]
+
+
+def store(folder, *arguments, accuracy=None, keep=lambda key: True):
+    """With `accuracy(key)`, one real run stands for all of its configuration, at those scores.
+
+    The runs that `keep` refuses stay in the plan, as in a sweep that is under way.
+    """
+    plan = make_plan(checked_sweep(compose_sweep(arguments, multirun=True)))
+    made = {}
+    with writing(folder) as writer:
+        for config, description in plan.configs.items():
+            writer.add_config(config, description)
+        if not all(keep(run.key) for run in plan.runs):
+            writer.set_plan(plan.wanted())
+        for run in filter(lambda run: keep(run.key), plan.runs):
+            config = run.key.config
+            if not (accuracy and config in made):
+                made[config] = execute(
+                    LocalHosts(1, None), lambda _: None, run, plan.datasets[config]
+                )
+            rows = made[config]
+            given = {"accuracy": accuracy(run.key)} if accuracy else {}
+            writer.add_run(run.key, rows | {"scores": [row | given for row in rows["scores"]]})
+    return folder
+
+
+def file_arguments(*paths):
+    names = ",".join(f"'{path}'" for path in paths)
+    return ["dataset=file", f"dataset.path={names}", "dataset.target=label"]
