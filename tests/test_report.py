@@ -59,6 +59,19 @@ def test_arms_with_the_same_gaps_are_compared_seed_by_seed(table, tmp_path):
     assert gpfc.report_tables(tmp_path)["accuracy_constructed"].mark.tolist() == ["+", ""]
 
 
+def test_ranks_compare_like_with_like(tmp_path):
+    """Of an unfinished sweep in which the methods are equal, seed by seed."""
+
+    def keep(key):
+        lacks_folds = key.dataset == "liver" and key.fold
+        return not lacks_folds and (key.method == "baseline" or key.seed < 2)
+
+    sweep = ["dataset=iris,banknote,liver", "arm=baseline,igpmfc", "missing.rate=0.2", *SMALL]
+    store(tmp_path, *sweep, "seed=range(4)", *QUICK, accuracy=lambda key: key.seed / 9, keep=keep)
+    tables = gpfc.report_tables(tmp_path)
+    assert (tables["pairs"].difference.tolist(), tables["ranks"].sets.tolist()) == ([0], [2, 2])
+
+
 def test_the_other_tables_agree_with_the_stored_rows():
     tables, results = gpfc.report_tables(STORED), gpfc.read_results(STORED)
     predictions = results.predictions.query("feature_set == 'constructed'")
@@ -103,7 +116,7 @@ def test_published_figures_stand_only_beside_the_papers_settings(tmp_path, monke
 
 @pytest.mark.slow
 def test_the_published_figures_are_the_papers(shared):
-    rows = pd.read_csv(shared / "reference/published.csv").query("method != 'cdfc'")
+    rows = pd.read_csv(shared / "reference/published.csv")
     assert len(rows) == 3 * sum(map(len, published._FIGURES.values()))
     for row in rows.itertuples():
         n_features, *means = published._FIGURES[row.dataset][row.method, row.feature_set]

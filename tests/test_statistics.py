@@ -18,6 +18,8 @@ def test_rank_sum():
     assert statistics.rank_sum([5, 6, 7, 8], [1, 2, 3, 4]) == ("+", approx(2 / 70))
     assert statistics.rank_sum([1, 2, 3, 4], [5, 6, 7, 8]) == ("-", approx(2 / 70))
     assert statistics.rank_sum([4, 6, 7, 8], [1, 2, 3, 5]) == ("=", approx(4 / 70))
+    # Either 90 could be on either side.
+    assert statistics.rank_sum([92, 92, 92, 90], [90, 88, 88, 88]) == ("=", approx(4 / 70))
     assert statistics.rank_sum([0.1 + 0.2] * 9, [0.3] * 9) == ("=", 1)
 
 
@@ -38,6 +40,7 @@ def test_signed_rank_with_ties_is_scipys():
 
 def test_samples_too_small_to_differ_get_no_mark():
     assert statistics.rank_sum([4, 5, 6], [1, 2, 3]).mark == ""  # at best 2 / 20
+    assert statistics.rank_sum([95], [90] * 40).mark == ""
     assert statistics.signed_rank([1, 2, 3, 4, 5]).mark == ""  # at best 2 / 32
     assert not statistics.signed_ranks_can_tell(6, n_tests=3)  # at best 3 * 2 / 64
     assert statistics.signed_ranks_can_tell(7, n_tests=3)
@@ -54,7 +57,7 @@ def test_corrected_t():
     width = 4.303 * sqrt(5 / 6)
     expected = 2, 2 - width, 2 + width, 1 - sqrt(4.8 / 6.8)
     assert statistics.corrected_t([1, 2, 3], n_folds=3) == approx(expected, abs=1e-3)
-    assert statistics.corrected_t([0, 0, 0], n_folds=3) == (0, 0, 0, 1)
+    assert isnan(statistics.corrected_t([2, 2, 2], n_folds=3).p)
 
 
 def test_friedman_and_mean_ranks():

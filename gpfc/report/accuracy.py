@@ -115,7 +115,7 @@ def accuracy_tables(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[T
             note += f"(Wilcoxon, 0.05). {_NOISE} "
         is_reference = cells.setup.map(study.setups.arm) == study.reference
         if is_reference.any() and (cells.mark[~is_reference] == "").any():
-            note += f"Without a mark, too few seeds share their folds with {study.reference}. "
+            note += "A mark needs a search, enough seeds, and the same folds and classifier. "
         if cells.published.notna().any():
             note += "Published figures are in brackets."
         yield Table(
@@ -135,7 +135,7 @@ def _in_the_papers_form(study: Study, cells: pd.DataFrame) -> pd.DataFrame:
     for number, own in cells.groupby("setup"):
         setup, first = study.setups.loc[number], own.iloc[0]
         row = {
-            "dataset": f"{setup.problem} ({setup.samples} samples, majority {first.majority:.1f})",
+            "dataset": f"{setup.problem} ({setup.samples} tested, majority {first.majority:.1f})",
             "method": setup.arm,
             "seeds": _span(own.seeds),
             "folds": _span(own.folds),
@@ -162,7 +162,8 @@ def _bracketed(value: float, pattern: str) -> str:
 def wins(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
     rows = []
     for feature_set, cells in tables.items():
-        for method, own in study.with_names(cells[cells.mark != ""]).groupby("method", sort=False):
+        judged = study.with_names(study.on_real_labels(cells[cells.mark != ""]))
+        for method, own in judged.groupby("method", sort=False):
             for name in [*classifiers_of(own), "all"]:
                 marks = own.mark if name == "all" else own.mark[own.classifier == name]
                 counts = [int((marks == mark).sum()) for mark in _VERDICTS.values()]
@@ -173,7 +174,8 @@ def wins(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
         yield Table(
             "wins",
             f"Wins, draws and losses of {study.reference}",
-            "The marks of the accuracy tables, counted over the data sets.",
+            "The marks of the accuracy tables on real labels, counted. Each split of a data set, "
+            "and each rate of gaps, counts apart.",
             frame,
             by_classifier(frame.assign(text=text), ["feature_set", "against"]),
             2,
@@ -188,7 +190,7 @@ def by_classifier(frame: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 
 def tree_sizes(study: Study, cells: pd.DataFrame) -> Iterator[Table]:
-    sizes = study.with_names(main_set(cells).dropna(subset="model_size"))
+    sizes = study.with_names(study.on_real_labels(main_set(cells).dropna(subset="model_size")))
     sizes = sizes[["dataset", "method", "classifier", "model_size"]]
     is_reference = sizes.method == study.reference
     pairs = sizes[~is_reference].merge(sizes[is_reference], on=["dataset", "classifier"])

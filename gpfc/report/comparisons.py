@@ -68,19 +68,31 @@ class Ranking(NamedTuple):
 
 def rankings(study: Study, seeds: pd.DataFrame) -> list[Ranking]:
     """Tasks of one data set are no independent evidence, so each set counts once, by their mean."""
-    seeds = main_set(seeds).join(
-        study.setups[["dataset", "problem", "arm", "permuted"]], on="setup"
-    )
-    seeds = seeds[~seeds.permuted]
-    fullest = seeds.loc[seeds.groupby("problem").n_folds.idxmax(), ["problem", "folds"]]
-    seeds, made = seeds.merge(fullest), []
+    seeds, made = _comparable(study, seeds), []
     for name in classifiers_of(seeds):
         own = seeds[seeds.classifier == name]
-        table = own.pivot_table("accuracy", ["dataset", "problem"], "arm", sort=False)
-        blocks = [table.dropna(axis=axis).groupby("dataset").mean() for axis in (0, 1)]
+        # With gaps, a seed also makes the data.
+        n_arms = own.groupby("problem").arm.transform("nunique")
+        shared = own.groupby(["problem", "seed"]).arm.transform("size") == n_arms
+        own = own[shared | (own.missing_rate == 0)]
+        table = own.pivot_table("accuracy", ["data", "problem"], "arm", sort=False)
+        blocks = [table.dropna(axis=axis).groupby("data").mean() for axis in (0, 1) if len(table)]
         if blocks := [block for block in blocks if min(block.shape) > 1]:
-            made.append(ranking_of(name, max(blocks, key=np.size)))
+            block = max(blocks, key=lambda block: (study.reference in block, block.size))
+            made.append(ranking_of(name, block))
     return made
+
+
+def _comparable(study: Study, seeds: pd.DataFrame) -> pd.DataFrame:
+    """The seeds on real labels that have all their folds, or else the most that any has."""
+    setups = study.setups[["problem", "arm", "missing_rate"]].assign(
+        data=[own["data_sha256"] + own["dataset"] for own in study.setups.settings],
+        all_folds=[own["cv_folds"] for own in study.setups.settings],
+    )
+    seeds = study.on_real_labels(main_set(seeds)).join(setups, on="setup")
+    whole = seeds[seeds.n_folds == seeds.all_folds]
+    fullest = seeds.loc[seeds.groupby("problem").n_folds.idxmax(), ["problem", "folds"]]
+    return whole if len(whole) else seeds.merge(fullest)
 
 
 def ranking_of(classifier: str, accuracy: pd.DataFrame) -> Ranking:

@@ -124,6 +124,7 @@ def _overfitting(study: Study, seeds: pd.DataFrame, cells: pd.DataFrame) -> Iter
             "nearest neighbour finds each training sample itself.",
             partial(accuracy_charts.training_against_test, table.frame),
         )
+    seeds = study.on_real_labels(seeds)
     arms = seeds.setup.map(study.setups.arm)
     candidates = list(arms[seeds.feature_set == "combined"].unique())
     if candidates:

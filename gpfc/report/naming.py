@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 Settings = Mapping[str, Any]
-METHOD_ORDER = ("baseline", "gpfc", "gpmfc", "igpmfc", "multgpfc")
+METHOD_ORDER = ("baseline", "gpfc", "gpmfc", "igpmfc", "multgpfc", "cdfc", "robust")
 
 
 def named(setups: pd.DataFrame) -> pd.DataFrame:
@@ -27,11 +27,10 @@ def named(setups: pd.DataFrame) -> pd.DataFrame:
 
 
 def _task_settings(row: Any) -> Settings:
+    where = {"missing.features": row.settings.get("missing_features", "all")}
     return {
         "missing.rate": row.missing_rate,
-        "missing.features": row.settings.get("missing_features", "all")
-        if row.missing_rate
-        else None,
+        **(where if row.missing_rate else {}),
         "cv.folds": row.settings["cv_folds"],
         "data": row.settings["data_sha256"][:8],
     }

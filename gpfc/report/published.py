@@ -1,4 +1,4 @@
-"""The means that Tran, Zhang and Xue (2016) report for MultGPFC, GPFC and all features."""
+"""Published means: CDFC's from Tran, Xue and Zhang (2019), the rest from their MultGPFC paper."""
 
 from math import nan
 from typing import Any
@@ -7,6 +7,7 @@ _CLASSIFIERS = ("knn", "nb", "c45")
 # The number of features, and the test accuracy in percent with each of those classifiers.
 _FIGURES = {
     "colon": {
+        ("cdfc", "constructed"): (4, 81.87, 83.52, 78.03),
         ("baseline", "full"): (2000, 74.28, 72.62, 74.29),
         ("gpfc", "constructed"): (1, 71.40, 69.64, 72.25),
         ("multgpfc", "constructed"): (4, 72.48, 71.10, 71.42),
@@ -16,6 +17,7 @@ _FIGURES = {
         ("multgpfc", "combined"): (73, 75.91, 75.38, 71.15),
     },
     "dlbcl": {
+        ("cdfc", "constructed"): (4, 96.03, 95.25, 90.76),
         ("baseline", "full"): (5469, 84.46, 81.96, 80.89),
         ("gpfc", "constructed"): (1, 86.65, 86.27, 86.51),
         ("multgpfc", "constructed"): (4, 89.50, 89.01, 87.47),
@@ -25,6 +27,7 @@ _FIGURES = {
         ("multgpfc", "combined"): (33, 90.47, 89.81, 87.47),
     },
     "leukemia": {
+        ("cdfc", "constructed"): (4, 94.83, 94.07, 90.72),
         ("baseline", "full"): (7129, 88.57, 91.96, 91.61),
         ("gpfc", "constructed"): (1, 89.03, 87.26, 88.97),
         ("multgpfc", "constructed"): (4, 92.71, 92.45, 90.99),
@@ -34,6 +37,7 @@ _FIGURES = {
         ("multgpfc", "combined"): (21, 93.33, 93.38, 90.99),
     },
     "cns": {
+        ("cdfc", "constructed"): (4, 65.10, 66.17, 61.03),
         ("baseline", "full"): (7129, 56.67, 58.33, 50.00),
         ("gpfc", "constructed"): (1, 57.56, 58.44, 57.78),
         ("multgpfc", "constructed"): (4, 58.00, 58.67, 58.00),
@@ -43,6 +47,7 @@ _FIGURES = {
         ("multgpfc", "combined"): (89, 59.61, 61.33, 57.94),
     },
     "prostate": {
+        ("cdfc", "constructed"): (4, 92.81, 92.82, 88.04),
         ("baseline", "full"): (10509, 81.55, 60.55, 86.18),
         ("gpfc", "constructed"): (1, 83.72, 83.18, 83.82),
         ("multgpfc", "constructed"): (4, 86.44, 85.89, 85.29),
@@ -52,6 +57,7 @@ _FIGURES = {
         ("multgpfc", "combined"): (57, 86.35, 87.22, 85.36),
     },
     "ovarian": {
+        ("cdfc", "constructed"): (4, 99.73, 99.55, 98.78),
         ("baseline", "full"): (15154, 91.28, 90.05, 98.41),
         ("gpfc", "constructed"): (1, 97.86, 97.22, 97.89),
         ("multgpfc", "constructed"): (4, 99.23, 99.23, 98.82),

@@ -12,7 +12,8 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 LEVEL = 0.05
-_MOST_ENUMERATED = 13
+_LEAST_SAMPLE = 4  # two samples of three cannot reach the level
+_MOST_ENUMERATED = 13  # pairs; the 2**13 choices of signs are within SciPy's 9,999 resamples
 _DECIMALS = 10  # equal accuracies, summed in another order, must still tie
 
 
@@ -36,11 +37,12 @@ def tied(values: ArrayLike) -> np.ndarray:
 def rank_sum(first: ArrayLike, second: ArrayLike) -> Verdict:
     """Wilcoxon's test of two independent samples."""
     a, b = tied(first), tied(second)
-    if 2 / comb(len(a) + len(b), len(a)) >= LEVEL:
+    if min(len(a), len(b)) < _LEAST_SAMPLE:
         return NO_VERDICT
     if np.ptp(np.concatenate([a, b])) == 0:
         return Verdict("=", 1.0)
-    test = stats.mannwhitneyu(a, b)
+    few = comb(len(a) + len(b), len(a)) <= 2**_MOST_ENUMERATED  # exact also where values tie
+    test = stats.mannwhitneyu(a, b, method=stats.PermutationMethod() if few else "auto")
     return _verdict(test.statistic - len(a) * len(b) / 2, test.pvalue)
 
 
@@ -85,11 +87,14 @@ def corrected_t(differences: ArrayLike, n_folds: int) -> Estimate:
     """Nadeau and Bengio's test, on one difference per fold of a repeated cross-validation.
 
     Training sets overlap, so the variance is raised by the ratio of test rows to training rows.
+    Equal differences give no estimate of it.
     """
     differences = tied(differences)
     n, mean = len(differences), float(differences.mean())
     error = sqrt(differences.var(ddof=1) * (1 / n + 1 / (n_folds - 1)))
-    p = 2 * stats.t.sf(abs(mean) / error, n - 1) if error else float(mean == 0)
+    if not np.ptp(differences):
+        return Estimate(mean, nan, nan, nan)
+    p = 2 * stats.t.sf(abs(mean) / error, n - 1)
     width = float(half_width(error, n))
     return Estimate(mean, mean - width, mean + width, float(p))
 

@@ -16,7 +16,7 @@ from gpfc.results.reading import read_configs, read_plan, read_tables
 from gpfc.results.schema import KEY, SETUP
 
 MAIN_SETS = ("constructed", "full")  # each method has one of these
-_PREFERRED = ("multgpfc", "igpmfc")
+_PREFERRED = ("robust", "multgpfc", "igpmfc")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Study:
     confusion: pd.DataFrame  # on the main feature set
     folders: pd.DataFrame  # with the runs that each has stored, and those still missing
     reference: str  # the arm that the others are compared with
+
+    def on_real_labels(self, table: pd.DataFrame) -> pd.DataFrame:
+        """For what pools data sets, where a chance-level control has no place."""
+        return table[~table.setup.map(self.setups.permuted).astype(bool)]
 
     def with_names(self, table: pd.DataFrame) -> pd.DataFrame:
         """In the order of the setups, with `dataset` and `method` in place of `setup`."""
@@ -141,7 +145,7 @@ def _in_order(setups: pd.DataFrame) -> pd.DataFrame:
 
 
 def _reference(setups: pd.DataFrame, against: str | None) -> str:
-    """Unless one is named, a paper's own method, with the fewest settings changed."""
+    """Unless one is named, the newest kind of search, with the fewest settings changed."""
     if against is not None:
         matching = setups[setups.arm == against]
         setups, choices = setups[setups.method == against] if matching.empty else matching, setups

@@ -79,7 +79,7 @@ def wins(table: pd.DataFrame) -> Figure:
             below = below + own[outcome].to_numpy()
         axes.set_title(short(against, 36), fontsize=8)
         axes.yaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
-    each[0].set_ylabel("Data sets")
+    each[0].set_ylabel("Comparisons")
     add_legend(figure, handles)
     return figure
 

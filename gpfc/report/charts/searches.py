@@ -48,7 +48,9 @@ def times(runs: pd.DataFrame) -> Figure:
     places = range(len(seconds))
     axes.barh(places, seconds[0.5], color=colour(5))
     axes.hlines(places, seconds[0.05], seconds[0.95], color="black", linewidth=0.8)
-    axes.set_yticks(places, [short(": ".join(names), 44) for names in seconds.index])
+    axes.set_yticks(
+        places, [f"{short(data, 44)}: {short(method, 36)}" for data, method in seconds.index]
+    )
     axes.set(xlabel="Seconds per fit", ylim=(len(seconds) - 0.4, -0.6))
     return figure
 
