@@ -42,7 +42,8 @@ def _seconds(work: Callable[[], None]) -> float:
 
 def compare(n_rows: int, n_columns: int) -> str:
     X = np.random.default_rng(0).integers(-1, 2, (n_rows, n_columns)).astype(float)
-    primitives = Primitives(np.array(list(_KINDS), np.int32), n_columns, 0.0, 0, 0)
+    features = np.arange(n_columns, dtype=np.int32)[None]
+    primitives = Primitives(np.array(list(_KINDS), np.int32), features, 0.0, 0, 0)
     trees = initialise(0, _N_TREES, primitives, Breeding(1, 2, 6, 5, 8, 0.25, 0.9, 0.8, 0.2), 0)
     interpreter, ours = Interpreter(X.T, 8), np.empty((_N_TREES, n_rows))
 

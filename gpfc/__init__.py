@@ -9,22 +9,26 @@ if TYPE_CHECKING:
     from gpfc.data.catalog import load_dataset
     from gpfc.data.tables.reading import read_table
     from gpfc.errors import GpfcError
+    from gpfc.methods.cdfc import CDFC
     from gpfc.methods.classifier import FormulaClassifier
     from gpfc.methods.gpfc import GPFC
     from gpfc.methods.gpmfc import GPMFC
     from gpfc.methods.igpmfc import IGPMFC
     from gpfc.methods.loading import load
     from gpfc.methods.multgpfc import MultGPFC
+    from gpfc.methods.robust import RobustGPFC
     from gpfc.report.contents import report_tables
     from gpfc.results.reading import read_results
 
 __all__ = [
+    "CDFC",
     "GPFC",
     "GPMFC",
     "IGPMFC",
     "FormulaClassifier",
     "GpfcError",
     "MultGPFC",
+    "RobustGPFC",
     "__version__",
     "load",
     "load_dataset",
@@ -35,12 +39,14 @@ __all__ = [
 
 # Imported on first use: Numba and scikit-learn take seconds to load.
 _HOMES = {
+    "CDFC": "methods.cdfc",
     "GPFC": "methods.gpfc",
     "GPMFC": "methods.gpmfc",
     "IGPMFC": "methods.igpmfc",
     "FormulaClassifier": "methods.classifier",
     "GpfcError": "errors",
     "MultGPFC": "methods.multgpfc",
+    "RobustGPFC": "methods.robust",
     "load": "methods.loading",
     "load_dataset": "data.catalog",
     "read_results": "results.reading",

@@ -13,7 +13,7 @@ keys (default first):
                     balance_scale banknote breast_cancer iris liver, or file
   dataset.path      with dataset=file, your own table
   dataset.target    its column of labels; also dataset.groups, and read_table's other options
-  method            multgpfc gpfc gpmfc igpmfc baseline
+  method            multgpfc robust cdfc gpfc gpmfc igpmfc baseline
   method.NAME       any parameter of the estimator; --cfg job lists them
   seed              0
   cv.folds          10

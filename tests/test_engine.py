@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -7,6 +8,7 @@ from plain import breeding as plain
 from plain import formulas as plain_formulas
 
 from gpfc.gp import nodes, population, shard
+from gpfc.gp.costs import node_costs
 from gpfc.gp.custom import PythonInterpreter
 from gpfc.gp.formulas import formula, from_prefix, to_prefix
 from gpfc.gp.hosts import LocalHosts
@@ -17,7 +19,11 @@ from gpfc.gp.shard import Search, Shard
 from gpfc.gp.variation import Breeding, Primitives, breed, initialise
 
 PRIMITIVES = Primitives(
-    np.array(list(nodes.SYMBOLS), np.int32), 10, 0.2, nodes.constant_node(-1), 2_000_000
+    np.array(list(nodes.SYMBOLS), np.int32),
+    np.arange(10, dtype=np.int32)[None],
+    0.2,
+    nodes.constant_node(-1),
+    2_000_000,
 )
 BREEDING = Breeding(3, 2, 6, 5, 7, 0.4, 0.9, 0.6, 0.3)
 KEY = 2**62 + 5
@@ -32,10 +38,20 @@ def flattened(individuals):
     return [list(map(plain.flat, trees)) for trees in individuals]
 
 
-def test_initialisation_selection_and_breeding_equal_their_plain_versions():
+@pytest.mark.parametrize(
+    ("primitives", "breeding"),
+    [
+        (PRIMITIVES, BREEDING),
+        (
+            PRIMITIVES._replace(features=np.array([[7, 1, 3], [0, 9, 4]], np.int32)),
+            BREEDING._replace(pairs_by_place=True, neighbours=(2, 30)),
+        ),
+    ],
+)
+def test_initialisation_selection_and_breeding_equal_their_plain_versions(primitives, breeding):
     size, random = 150, np.random.default_rng(0)
-    compiled = initialise(0, size, PRIMITIVES, BREEDING, KEY)
-    nested = [plain.first_individual(slot, PRIMITIVES, BREEDING, KEY) for slot in range(size)]
+    compiled = initialise(0, size, primitives, breeding, KEY)
+    nested = [plain.first_individual(slot, primitives, breeding, KEY) for slot in range(size)]
     assert as_lists(compiled) == flattened(nested)
     assert {plain.depth(tree) for trees in nested for tree in trees} == {1, 2, 3, 4, 5, 6}
     for generation in range(1, 8):
@@ -43,13 +59,13 @@ def test_initialisation_selection_and_breeding_equal_their_plain_versions():
         parents = select_parents(fitness, 3, 0, KEY, generation)
         pairs = [plain.tournaments(fitness, 3, KEY, generation, slot) for slot in range(size)]
         assert parents.tolist() == pairs
-        compiled = breed(compiled, parents, np.arange(size), PRIMITIVES, BREEDING, KEY, generation)
+        compiled = breed(compiled, parents, np.arange(size), primitives, breeding, KEY, generation)
         nested = [
-            plain.child(nested[a], nested[b], slot, PRIMITIVES, BREEDING, KEY, generation)
+            plain.child(nested[a], nested[b], slot, primitives, breeding, KEY, generation)
             for slot, (a, b) in enumerate(pairs)
         ]
         assert as_lists(compiled) == flattened(nested)
-    assert max(plain.depth(tree) for trees in nested for tree in trees) == BREEDING.max_depth
+    assert max(plain.depth(tree) for trees in nested for tree in trees) == breeding.max_depth
 
 
 def test_elites_are_the_first_of_the_fittest_and_are_copied():
@@ -158,3 +174,29 @@ def test_the_number_of_shards_changes_nothing(others):
     assert len(others.shards) > 1
     assert one == many
     assert one[-1].best_fitness > one[0].best_fitness
+
+
+def test_each_node_takes_its_cost_from_the_fitness():
+    search = search_for_large_outputs(np.random.default_rng(0).normal(size=(10, 9)))
+    free, charged = (
+        Shard(replace(search, costs=costs), range(50))
+        for costs in (None, node_costs(1, 10, {nodes.IF: 100}))
+    )
+    differences = free.start().fitness - charged.start().fitness
+    prices = [
+        sum(1 if node >= 0 else 100 if node == nodes.IF else 10 for tree in trees for node in tree)
+        for trees in as_lists(free.population)
+    ]
+    assert differences == pytest.approx(prices)
+
+
+def test_local_search_fills_its_slots_with_the_best_individual_but_for_one_leaf():
+    search = search_for_large_outputs(np.random.default_rng(0).normal(size=(10, 9)))
+    search, hosts = replace(search, breeding=BREEDING._replace(neighbours=(1, 50))), LocalHosts()
+    first, _ = islice(evolve(search, hosts), 2)
+    best = np.concatenate(first.best_trees)
+    children = hosts.shards[0].population.nodes.reshape(50, len(best))
+    assert set((children != best).sum(axis=1)) == {0, 1}
+    assert not nodes.is_function(
+        np.where(children != best, [children, children * 0 + best], 0)
+    ).any()

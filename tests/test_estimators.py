@@ -14,12 +14,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gpfc
-from gpfc import GPFC, GPMFC, IGPMFC, GpfcError, MultGPFC
+from gpfc import CDFC, GPFC, GPMFC, IGPMFC, GpfcError, MultGPFC, RobustGPFC
 from gpfc.data.scaling import SCALINGS
 from gpfc.methods.recipe import population_size
 
 SMALL = {"population_size": 80, "generations": 6, "random_state": 0}
-METHODS = [GPFC, MultGPFC, GPMFC, IGPMFC]
+METHODS = [GPFC, MultGPFC, GPMFC, IGPMFC, CDFC, RobustGPFC]
 each = pytest.mark.parametrize("method", METHODS)
 both = pytest.mark.parametrize("method", [GPFC, MultGPFC])
 
@@ -83,6 +83,18 @@ def test_threads_and_the_order_of_rows_change_nothing(method, genes):
         assert other.formulas_ == first.formulas_
         pd.testing.assert_frame_equal(other.history_, first.history_, check_exact=True)
     assert method(**SMALL | {"random_state": 1}).fit(X, y).formulas_ != first.formulas_
+
+
+@pytest.mark.parametrize("engine", ["numba", "deap"])
+@pytest.mark.parametrize("option", [{"adaptive_alpha": True}, {"local_search": 0.3}], ids=str)
+def test_an_option_changes_the_search_and_alike_on_any_threads(option, engine, genes):
+    settings = SMALL | {"engine": engine}
+    usual, one, three = (
+        MultGPFC(**settings, **more).fit(*genes).history_
+        for more in ({}, option, option | {"n_jobs": 3})
+    )
+    assert one.equals(three)
+    assert not one.equals(usual)
 
 
 def test_early_stop_saves_generations_and_keeps_the_result(genes):
@@ -217,7 +229,7 @@ def test_bad_data_is_named(spoil, message, genes):
 FIT_IN_A_NEW_PROCESS = """
 import sys, gpfc
 X, y = gpfc.load_dataset("srbct")
-for method in gpfc.GPFC, gpfc.MultGPFC:
+for method in gpfc.GPFC, gpfc.MultGPFC, gpfc.CDFC, gpfc.RobustGPFC:
     model = method(population_size=200, generations=8, scaling="log", random_state=0).fit(X + 7, y)
     print(model.formulas_, model.history_.to_numpy().tolist())
 model = gpfc.IGPMFC(population_size=200, generations=8, random_state=0).fit(X.mask(X % 1 < 0.1), y)
@@ -236,5 +248,6 @@ def test_a_fit_does_not_depend_on_the_cpu_model():
     generic = os.environ | {
         "NUMBA_CPU_NAME": "generic",
         "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-FMA,-AVX2,-FMA4",
+        "OPENBLAS_CORETYPE": "Nehalem",
     }
     assert subprocess.check_output(command) == subprocess.check_output(command, env=generic)

@@ -8,7 +8,9 @@ from plain import fitness as plain
 
 from gpfc.data.folds import repeated_test_rows
 from gpfc.fitness import tree_accuracy
+from gpfc.fitness.correlation import Correlation
 from gpfc.fitness.distance import Distance, logistic
+from gpfc.fitness.information_gain import InformationGain
 from gpfc.fitness.interval_purity import PURITIES, IntervalPurity
 from gpfc.fitness.sign_accuracy import SignAccuracy
 from gpfc.fitness.tree_accuracy import TreeAccuracy
@@ -59,7 +61,8 @@ def random_individuals(n_samples, n_classes, n_trees, kind, count):
     columns[0], columns[1] = 1.0, columns[2]
     functions = np.array([nodes.ADD, nodes.SUBTRACT, nodes.MULTIPLY, nodes.MAX, nodes.IF], np.int32)
     breeding = Breeding(n_trees, 1, 4, 4, 8, 0.5, 0.9, 0.8, 0.2)
-    population = initialise(0, count, Primitives(functions, 8, 0.0, 0, 0), breeding, n_samples)
+    primitives = Primitives(functions, np.arange(8, dtype=np.int32)[None], 0.0, 0, 0)
+    population = initialise(0, count, primitives, breeding, n_samples)
     outputs = np.empty((count + 1, n_trees, n_samples))
     Interpreter(columns, 8)(population, np.arange(count * n_trees), outputs.reshape(-1, n_samples))
     outputs[count] = 3.0
@@ -154,3 +157,27 @@ def test_of_equally_pure_intervals_the_one_with_fewer_foreign_samples_wins():
     outputs = np.array([[[0, 0, 1, 1, *foreign]] for foreign in inside], dtype=float)
     pure, few, many = scored(IntervalPurity(labels, 0, 0.9, "entropy"), outputs)
     assert IntervalPurity.perfect == pure > few > many == pytest.approx(few)
+
+
+@pytest.mark.parametrize("case", CASES[:-1], ids=str)
+def test_information_gain_and_correlation_equal_their_plain_versions(case):
+    outputs, labels, _ = random_individuals(*case)
+    expected = [plain.information_gain(trees.T, labels) for trees in outputs[-8:]]
+    assert scored(InformationGain(labels), outputs[-8:]) == pytest.approx(expected, abs=1e-12)
+    target = labels + np.linspace(0, 1, len(labels))
+    expected = [np.corrcoef(t[0], target)[0, 1] ** 2 if np.ptp(t[0]) else 0 for t in outputs]
+    assert scored(Correlation(target), outputs) == pytest.approx(expected, abs=1e-9)
+
+
+class FirstOutput:
+    perfect = 1.0
+
+    def __call__(self, outputs, members):
+        return outputs[members[:, 0], 0]
+
+
+@pytest.mark.parametrize(("now", "alpha"), [(0.5, 0.8), (0.6, 0.8), (0.9, 0.2), (1.0, 0.0)])
+def test_an_adaptive_alpha_follows_the_error_that_is_left(now, alpha):
+    fitness = WeightedSum(0.8, FirstOutput(), Correlation(np.zeros(1)))
+    adapted = fitness.adapted(np.array([[0.6]]), np.array([[now]]))
+    assert adapted(np.ones((1, 1)), np.zeros((1, 1), int)) == pytest.approx([alpha])

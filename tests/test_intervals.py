@@ -26,7 +26,8 @@ INTERVALS = np.array([[-2.0, 3], [1, 4], [-5, -0.5], [0, 2], [0.25, 0.75]])
 
 def random_trees(symbols, count=150, depth=4):
     functions = np.array([nodes.FUNCTIONS[symbol] for symbol in symbols], np.int32)
-    primitives = Primitives(functions, len(INTERVALS), 0.1, nodes.constant_node(-1), 2_000_000)
+    features = np.arange(len(INTERVALS), dtype=np.int32)[None]
+    primitives = Primitives(functions, features, 0.1, nodes.constant_node(-1), 2_000_000)
     breeding = Breeding(count, 2, depth, 5, 8, 0.3, 0.9, 0.6, 0.3)
     return population.trees_of(initialise(0, 1, primitives, breeding, key=7), 0)
 

@@ -45,7 +45,7 @@ def planned(*arguments):
     ("command", "message"),
     [
         ("dataset=colom", "Unknown data set 'colom'. Did you mean 'colon'?"),
-        ("-m method=gpfc,magic", "Unknown method 'magic'. Choose from: baseline, gpfc, gpmfc, igp"),
+        ("-m method=gpfc,magic", "Unknown method 'magic'. Choose from: baseline, cdfc, gpfc, gpmf"),
         ("+experiment=none", "Unknown experiment 'none'"),
         ("-m +experiment=a,b", "one experiment file"),
         ("dataset=[colon,iris]", "For several: -m dataset=a,b"),
@@ -146,7 +146,7 @@ def test_every_config_composes():
         20,
     )
     methods = {run.key.method for run in planned("method=glob(*)")}
-    assert methods == {"baseline", "gpfc", "gpmfc", "igpmfc", "multgpfc"}
+    assert methods == {"baseline", "cdfc", "gpfc", "gpmfc", "igpmfc", "multgpfc", "robust"}
 
 
 def test_the_multgpfc_study_has_six_sets_three_methods_and_the_papers_protocol():
@@ -231,12 +231,12 @@ def test_results_change_only_with_the_revision():
     gappy = with_gaps(X.to_numpy(), 0.1, None, seed=0)
     tables = {gpfc.GPMFC: imputed("mean", gappy, np.arange(len(X))).round(9), gpfc.IGPMFC: gappy}
     outcome = []
-    for method in gpfc.GPFC, gpfc.MultGPFC, gpfc.GPMFC, gpfc.IGPMFC:
+    for method in gpfc.GPFC, gpfc.MultGPFC, gpfc.GPMFC, gpfc.IGPMFC, gpfc.CDFC, gpfc.RobustGPFC:
         model = method(population_size=100, generations=5, random_state=0)
         model.fit(tables.get(method, X), y)
         outcome += [method().get_params(), model.formulas_, model.fitness_]
     digest = hashlib.sha256(repr(outcome).encode()).hexdigest()[:12]
-    assert (REVISION, digest) == (1, "95aeff5bcbdb")
+    assert (REVISION, digest) == (1, "741f59e36a88")
 
 
 def test_an_experiment_file_sets_a_sweep_that_arguments_override(tmp_path, capsys):

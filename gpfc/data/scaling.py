@@ -11,7 +11,8 @@ from gpfc.compiled import Floats
 from gpfc.data.logarithm import log1p
 from gpfc.errors import GpfcError
 
-SCALINGS = ("ternary", "standard", "rank", "log", "none")
+SCALINGS = ("ternary", "standard", "clipped", "rank", "log", "none")
+_CLIP = 1.5  # deviations
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Scaler:
             z = np.ascontiguousarray((values - mean) / np.where(deviation > 0, deviation, np.inf))
         if self.kind == "ternary":
             return np.where(np.isnan(z), np.nan, (z > 0.5) * 1.0 - (z < -0.5))
-        return z
+        return z.clip(-_CLIP, _CLIP) if self.kind == "clipped" else z
 
 
 def _mean_and_deviation(values: Floats) -> Floats:

@@ -1,4 +1,6 @@
-"""Equation (1) of the MultGPFC paper."""
+"""Equation (1) of the MultGPFC paper, and a weight for it that adapts."""
+
+import numpy as np
 
 from gpfc.compiled import Floats, Ints
 from gpfc.gp.shard import Fitness
@@ -14,3 +16,10 @@ class WeightedSum:
     def __call__(self, outputs: Floats, members: Ints) -> Floats:
         first, second = self._first(outputs, members), self._second(outputs, members)
         return self._alpha * first + (1 - self._alpha) * second
+
+    def adapted(self, at_start: Floats, now: Floats) -> "WeightedSum":
+        """With `alpha` times the share of the first measure's shortfall that is left."""
+        members = np.arange(2 * len(now)).reshape(2, -1)
+        before, left = self._first.perfect - self._first(np.vstack([at_start, now]), members)
+        share = left / before if left < before else float(left > 0)
+        return WeightedSum(self._alpha * share, self._first, self._second)

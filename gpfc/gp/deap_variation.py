@@ -43,18 +43,18 @@ class _Trees:
             return gp.Primitive(str(node), [object] * arity, object)
         return gp.Terminal(node, False, object)
 
-    def _leaf(self) -> Any:
+    def leaf(self, number: int) -> Any:
         known = self._primitives
         if random.random() < known.constant_rate:
             return self._item(known.first_constant + random.randrange(known.n_constants or 1))
-        return self._item(random.randrange(known.n_features))
+        return self._item(int(random.choice(known.features[number % len(known.features)])))
 
-    def grown(self, low: int, high: int, leaf_rate: float) -> gp.PrimitiveTree:
+    def grown(self, number: int, low: int, high: int, leaf_rate: float) -> gp.PrimitiveTree:
         def ends(height: int, depth: int) -> bool:
             return depth == height or random.random() < leaf_rate
 
         shape = gp.generate(self.set, low - 1, high - 1, ends)
-        return gp.PrimitiveTree(item if item.arity else self._leaf() for item in shape)
+        return gp.PrimitiveTree(item if item.arity else self.leaf(number) for item in shape)
 
     def decoded(self, tree: Ints) -> gp.PrimitiveTree:
         return gp.PrimitiveTree(map(self._item, tree.tolist()))
@@ -72,8 +72,9 @@ def initialise(
     with _global_generator():
         for slot in range(first_slot, first_slot + count):
             random.seed(f"{key} 0 {slot}")
-            for _ in range(breeding.n_trees):
-                trees.append(_encoded(maker.grown(*depths, random.choice([0, breeding.leaf_rate]))))
+            for number in range(breeding.n_trees):
+                leaf_rate = random.choice([0, breeding.leaf_rate])
+                trees.append(_encoded(maker.grown(number, *depths, leaf_rate)))
     return individual(trees)._replace(n_trees=breeding.n_trees)
 
 
@@ -91,17 +92,24 @@ def breed(
         for slot, (parent, donor) in zip(slots.tolist(), parents.tolist(), strict=True):
             random.seed(f"{key} {generation} {slot}")
             child, changed = trees_of(pool, parent), random.randrange(breeding.n_trees)
-            if donor != NO_DONOR:
-                gift = random.choice(trees_of(pool, donor))
-                child[changed] = _varied(child[changed], gift, maker, breeding)
+            if slot in range(*breeding.neighbours):
+                leaves = [
+                    k for k, node in enumerate(child[changed].tolist()) if not any_arity(node)
+                ]
+                child[changed][random.choice(leaves)] = int(maker.leaf(changed).name)
+            elif donor != NO_DONOR:
+                gifts = trees_of(pool, donor)
+                gift = gifts[changed] if breeding.pairs_by_place else random.choice(gifts)
+                child[changed] = _varied(child[changed], changed, gift, maker, breeding)
             trees += child
     return individual(trees)._replace(n_trees=breeding.n_trees)
 
 
-def _varied(parent: Ints, gift: Ints, maker: _Trees, breeding: Breeding) -> Ints:
+def _varied(parent: Ints, number: int, gift: Ints, maker: _Trees, breeding: Breeding) -> Ints:
     tree, operator, depth = maker.decoded(parent), random.random(), breeding.mutation_depth
     if operator < breeding.crossover_rate:
         gp.cxOnePointLeafBiased(tree, maker.decoded(gift), 1 - breeding.inner_node_rate)
     elif operator < breeding.crossover_rate + breeding.mutation_rate:
-        gp.mutUniform(tree, lambda **_: maker.grown(depth, depth, breeding.leaf_rate), maker.set)
+        shape = number, depth, depth, breeding.leaf_rate
+        gp.mutUniform(tree, lambda **_: maker.grown(*shape), maker.set)
     return _encoded(tree) if tree.height < breeding.max_depth else parent

@@ -33,7 +33,10 @@ def evolve(search: Search, hosts: Hosts) -> Iterator[Generation]:
     for number in range(search.generations):
         # The lowest slot wins a tie, and the best changes only on strict improvement.
         leader = max(reports, key=lambda report: (report.fitness.max(), -report.best_slot))
-        best = max(best, leader, key=lambda report: report.fitness.max())
+        if search.adaptation or leader.fitness.max() > best.fitness.max():
+            best = leader  # an adapted fitness cannot be compared with an earlier one
+        if not number:
+            first = leader
         yield Generation(
             number,
             float(best.fitness.max()),
@@ -44,6 +47,9 @@ def evolve(search: Search, hosts: Hosts) -> Iterator[Generation]:
         solved = search.early_stop and best.fitness.max() >= search.fitness.perfect
         if solved or number + 1 == search.generations:
             return
+        adapted = search.adaptation and search.adaptation(
+            search.outputs(first.best_trees), search.outputs(best.best_trees)
+        )
         fitness = np.concatenate([report.fitness for report in reports])
         slots, parents = _select(search, fitness, slots, number + 1)
         parts = _parts(size, len(hosts))
@@ -51,7 +57,7 @@ def evolve(search: Search, hosts: Hosts) -> Iterator[Generation]:
         shares = [slice(part.start, part.stop) for part in parts]
         needs = with_imports([parents[share] for share in shares], keeps, held, hosts)
         calls = [
-            (number + 1, slots[share], *need, fitness[parents[share, 0]])
+            (number + 1, slots[share], *need, fitness[parents[share, 0]], adapted)
             for share, need in zip(shares, needs, strict=True)
         ]
         if parts != held:
@@ -78,6 +84,7 @@ def _select(search: Search, fitness: Floats, slots: Ints, number: int) -> tuple[
     place_of[slots] = np.arange(len(slots))
     by_slot = fitness[place_of[:-1]]
     chosen = select_parents(by_slot, search.tournament_size, search.elitism, search.key, number)
+    chosen[slice(*search.breeding.neighbours)] = by_slot.argmax(), NO_DONOR
     parents = place_of[chosen]
     order = np.argsort(parents[:, 0].astype(np.int32))
     return order, parents.take(order, axis=0)

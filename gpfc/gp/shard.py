@@ -1,7 +1,7 @@
 """A shard: a slice of the population, which it breeds and evaluates."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from gpfc.compiled import Floats, Ints, Words, allocating_kernel
 from gpfc.gp import population, variation
+from gpfc.gp.costs import tree_costs
 from gpfc.gp.custom import Custom, PythonInterpreter
-from gpfc.gp.interpreter import Interpreter
+from gpfc.gp.interpreter import Interpreter, evaluate
 from gpfc.gp.intervals import MidpointInterpreter
 from gpfc.gp.population import Population
 
@@ -32,6 +33,10 @@ class Fitness(Protocol):
     def __call__(self, outputs: Floats, members: Ints) -> Floats: ...
 
 
+# From the outputs of the first generation's best individual, and of the latest's, the next fitness.
+Adaptation = Callable[[Floats, Floats], Fitness]
+
+
 @dataclass(frozen=True)
 class Search:
     """Everything that fixes the result of one search."""
@@ -49,6 +54,8 @@ class Search:
     intervals: Floats | None = None  # what a gap in each feature stands for
     engine: str = "numba"
     custom: Custom = field(default_factory=dict)
+    costs: Floats | None = None  # what each node takes from the fitness: see `node_costs`
+    adaptation: Adaptation | None = None
 
     def interpreter(self) -> Callable[[Population, Ints, Floats], None]:
         if self.custom:
@@ -56,6 +63,14 @@ class Search:
         if self.intervals is None or not np.isnan(self.columns).any():
             return Interpreter(self.columns, self.breeding.max_depth)
         return MidpointInterpreter(self.columns, self.intervals, self.breeding.max_depth)
+
+    def outputs(self, trees: Sequence[Ints]) -> Floats:
+        """Of a few trees, as `outputs[tree, sample]`."""
+        used = np.unique(np.concatenate([[0], *trees]).clip(0))
+        intervals = None if self.intervals is None else self.intervals[used]
+        narrow = replace(self, columns=self.columns[used], intervals=intervals)
+        trees = [np.where(tree >= 0, np.searchsorted(used, tree), tree) for tree in trees]
+        return evaluate(trees, narrow.columns, lambda *_: narrow.interpreter())
 
 
 class Report(NamedTuple):
@@ -73,7 +88,7 @@ class Shard:
         self.search = search
         self._slots = slots  # of the first generation
         self.population = population.empty(search.breeding.n_trees)
-        self._interpreter = search.interpreter()
+        self._interpreter, self._fitness = search.interpreter(), search.fitness
         n_trees, n_samples = search.breeding.n_trees, search.columns.shape[1]
         n_values = _BATCH_VALUES // (8 if n_samples > _TALL else 1)
         self._outputs = np.empty((max(n_trees, n_values // n_samples), n_samples))
@@ -92,18 +107,26 @@ class Shard:
         return population.take(self.population, places)
 
     def advance(
-        self, generation: int, slots: Ints, imports: Population, parents: Ints, inherited: Floats
+        self,
+        generation: int,
+        slots: Ints,
+        imports: Population,
+        parents: Ints,
+        inherited: Floats,
+        fitness: Fitness | None = None,
     ) -> Report:
         """Breed and evaluate the children for some slots, which come with siblings together.
 
         `parents` counts through this shard's individuals and then `imports`. `inherited` is each
-        parent's fitness.
+        parent's fitness, which is of no use under a new `fitness`.
         """
         search, pool = self.search, population.concatenate([self.population, imports])
         self.population = self._variation.breed(
             pool, parents, slots, search.primitives, search.breeding, search.key, generation
         )
         changed = np.flatnonzero(~population.equals_parent(self.population, pool, parents))
+        if fitness:
+            self._fitness, changed = fitness, np.arange(len(slots))
         return self._evaluate(slots, changed, inherited.copy())
 
     def _evaluate(self, slots: Ints, order: Ints, fitness: Floats) -> Report:
@@ -127,7 +150,9 @@ class Shard:
         outputs, members = self._outputs[: len(distinct)], members.reshape(trees.shape)
         self._interpreter(self.population, distinct, outputs)
         broken = _clear_non_finite(outputs)
-        scores = self.search.fitness(outputs, members)
+        scores = self._fitness(outputs, members)
+        if self.search.costs is not None:
+            scores -= tree_costs(self.population, distinct, self.search.costs)[members].sum(axis=1)
         return np.where(broken[members].any(1), WORST_FITNESS, scores) if broken.any() else scores
 
 

@@ -18,7 +18,7 @@ class Primitives(NamedTuple):
     """What trees are made of."""
 
     functions: Ints
-    n_features: int
+    features: Ints  # [row, choice]; an individual's trees take the rows in turn
     constant_rate: float  # the share of leaves that are constants
     first_constant: int
     n_constants: int
@@ -36,6 +36,8 @@ class Breeding(NamedTuple):
     inner_node_rate: float
     crossover_rate: float
     mutation_rate: float
+    pairs_by_place: bool = False  # whether crossover's two trees have the same number
+    neighbours: tuple[int, int] = (0, 0)  # the range of slots whose child has one new leaf
 
 
 @helper
@@ -45,9 +47,16 @@ def _largest_size(depth: int) -> int:
 
 @helper
 def _random_tree(
-    out: Ints, depth: int, leaf_rate: float, primitives: Primitives, stream: Words, stack: Ints
+    out: Ints,
+    number: int,
+    depth: int,
+    leaf_rate: float,
+    primitives: Primitives,
+    stream: Words,
+    stack: Ints,
 ) -> int:
-    """Write a tree by *grow*, or by *full* if `leaf_rate` is 0, and return its size."""
+    """Write nodes for tree `number` by *grow*, or *full* if `leaf_rate` is 0, and count them."""
+    features = primitives.features[number % len(primitives.features)]
     size, top = 0, 0
     stack[0] = depth
     while top >= 0:
@@ -61,7 +70,7 @@ def _random_tree(
         elif primitives.constant_rate > 0 and draws.uniform(stream) < primitives.constant_rate:
             out[size] = primitives.first_constant + draws.below(stream, primitives.n_constants)
         else:
-            out[size] = draws.below(stream, primitives.n_features)
+            out[size] = at(features, draws.below(stream, len(features)))
         size += 1
     return size
 
@@ -104,14 +113,11 @@ def _copy(source: Ints, out: Ints) -> int:
 
 
 @helper
-def _graft(
-    tree: Ints, subtree: Ints, out: Ints, breeding: Breeding, stream: Words, stack: Ints
-) -> int:
-    """Write `tree` with `subtree` at a random node, or unchanged if that is too deep."""
-    root = _pick_node(tree, breeding.inner_node_rate, stream)
+def _graft(tree: Ints, root: int, subtree: Ints, out: Ints, max_depth: int, stack: Ints) -> int:
+    """Write `tree` with `subtree` at `root`, or unchanged if that is too deep."""
     size = _copy(tree[:root], out)
     size += _copy(subtree, out[size:])
-    if _depth(out[:size], stack) > breeding.max_depth:  # the rest stays as deep as it was
+    if _depth(out[:size], stack) > max_depth:  # the rest stays as deep as it was
         return _copy(tree, out)
     return size + _copy(tree[subtree_end(tree, root) :], out[size:])
 
@@ -140,7 +146,8 @@ def initialise(
             nodes = _with_room(nodes, starts[k], needed)
         depth = breeding.min_initial_depth + draws.below(stream, n_depths)
         leaf_rate = breeding.leaf_rate if draws.uniform(stream) < 0.5 else 0.0
-        size = _random_tree(nodes[starts[k] :], depth, leaf_rate, primitives, stream, stack)
+        out, number = nodes[starts[k] :], k % breeding.n_trees
+        size = _random_tree(out, number, depth, leaf_rate, primitives, stream, stack)
         starts[k + 1] = starts[k] + size
     return Population(nodes[: starts[-1]], starts, breeding.n_trees)
 
@@ -158,7 +165,8 @@ def breed(
     """One child per slot. Its row of `parents` names its parent and its donor in `pool`.
 
     A child is its parent with at most one tree changed. Crossover takes the new subtree from
-    any tree of the donor, mutation grows it, and reproduction changes nothing.
+    the donor, mutation grows it, and reproduction changes nothing. A neighbour is a mutation
+    that puts a leaf in place of a leaf.
     """
     genes, bounds, n_trees = pool
     starts = np.zeros(len(parents) * n_trees + 1, dtype=np.int64)
@@ -169,18 +177,20 @@ def breed(
         draws.restart(stream, key, generation, slots[child], draws.VARIATION)
         parent, donor = parents[child, 0] * n_trees, parents[child, 1]
         operator, changed = draws.uniform(stream), draws.below(stream, n_trees)
-        subtree = grown[:0]
-        if donor == NO_DONOR or operator >= breeding.crossover_rate + breeding.mutation_rate:
+        subtree, depth, inner_rate = grown[:0], breeding.mutation_depth, breeding.inner_node_rate
+        if breeding.neighbours[0] <= slots[child] < breeding.neighbours[1]:
+            depth, inner_rate = 1, 0.0
+        elif donor == NO_DONOR or operator >= breeding.crossover_rate + breeding.mutation_rate:
             changed = -1
         elif operator < breeding.crossover_rate:
-            k = donor * n_trees + draws.below(stream, n_trees)
-            root = bounds[k] + _pick_node(
-                genes[bounds[k] : bounds[k + 1]], breeding.inner_node_rate, stream
-            )
+            k = donor * n_trees
+            k += changed if breeding.pairs_by_place else draws.below(stream, n_trees)
+            root = bounds[k] + _pick_node(genes[bounds[k] : bounds[k + 1]], inner_rate, stream)
             subtree = genes[root : subtree_end(genes, root)]
-        else:
-            depth, leaf_rate = breeding.mutation_depth, breeding.leaf_rate
-            subtree = grown[: _random_tree(grown, depth, leaf_rate, primitives, stream, stack)]
+        if changed >= 0 and not len(subtree):
+            leaf_rate = breeding.leaf_rate
+            size = _random_tree(grown, changed, depth, leaf_rate, primitives, stream, stack)
+            subtree = grown[:size]
 
         used = starts[child * n_trees]
         needed = bounds[parent + n_trees] - bounds[parent] + len(subtree)
@@ -189,7 +199,8 @@ def breed(
         for t in range(n_trees):
             tree = genes[at(bounds, parent + t) : at(bounds, parent + t + 1)]
             if t == changed:
-                used += _graft(tree, subtree, nodes[used:], breeding, stream, stack)
+                root = _pick_node(tree, inner_rate, stream)
+                used += _graft(tree, root, subtree, nodes[used:], breeding.max_depth, stack)
             else:
                 used += _copy(tree, nodes[used:])
             starts[child * n_trees + t + 1] = used

@@ -29,13 +29,13 @@ from gpfc.gp.custom import custom_among
 from gpfc.gp.forecast import seconds_for
 from gpfc.gp.hosts import Hosts, LocalHosts
 from gpfc.gp.loop import evolve
-from gpfc.gp.shard import WORST_FITNESS, Search
+from gpfc.gp.shard import WORST_FITNESS
 from gpfc.gp.simplifying import simplified
 from gpfc.methods import inputs, parameters
 from gpfc.methods.feature_map import FeatureMap
 from gpfc.methods.feature_sets import member_trees, members
 from gpfc.methods.model import HistoryRow, Model
-from gpfc.methods.recipe import Recipe
+from gpfc.methods.recipe import Recipe, Searches
 
 # Told of each generation, and of how many searches the fit has.
 Observer = Callable[[HistoryRow, int], None]
@@ -52,7 +52,7 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
     _feature_sets: ClassVar[tuple[str, ...]]
 
     @abstractmethod
-    def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
+    def _searches(self, recipe: Recipe, labels: Ints) -> Searches:
         """The searches whose best trees, taken together, are the constructed features.
 
         The samples are in order of their labels.
@@ -200,9 +200,8 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         intervals = self._intervals(columns)
         recipe = Recipe(settings, columns, intervals, check_random_state(self.random_state))
         searches = self._searches(recipe, labels[order])
-        if forecast:
-            forecast(len(searches) * seconds_for(searches[0]) / len(hosts))
-        trees, fitness, history = _run(searches, hosts, observer)
+        trees = recipe.found
+        fitness, history = _run(searches, trees, hosts, observer, forecast)
         features = self._feature_map(settings["feature_set"], trees, X)
         return self._adopt(
             Model(
@@ -240,11 +239,17 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
 
 
 def _run(
-    searches: list[Search], hosts: Hosts, observer: Observer | None
-) -> tuple[list[Ints], float, list[HistoryRow]]:
-    """The searches' best trees, their mean fitness, and their history."""
-    trees, fitnesses, history = [], [], []
+    searches: Searches,
+    trees: list[Ints],
+    hosts: Hosts,
+    observer: Observer | None,
+    forecast: Forecast | None,
+) -> tuple[float, list[HistoryRow]]:
+    """Add each search's best trees to `trees`. Return their mean fitness, and their history."""
+    fitnesses, history = [], []
     for number, search in enumerate(searches):
+        if forecast and not number:
+            forecast(len(searches) * seconds_for(search) / len(hosts))
         for state in evolve(search, hosts):
             if state.best_fitness == WORST_FITNESS:
                 raise GpfcError(
@@ -260,7 +265,7 @@ def _run(
                 observer(history[-1], len(searches))
         trees += state.best_trees
         fitnesses.append(state.best_fitness)
-    return trees, fmean(fitnesses), history
+    return fmean(fitnesses), history
 
 
 def _warn_if_long(seconds: float) -> None:

@@ -11,15 +11,17 @@ from sklearn.base import clone
 
 from gpfc.errors import GpfcError, unknown
 from gpfc.methods.base import FeatureConstructor
+from gpfc.methods.cdfc import CDFC
 from gpfc.methods.classifier import FormulaClassifier
 from gpfc.methods.gpfc import GPFC
 from gpfc.methods.gpmfc import GPMFC
 from gpfc.methods.igpmfc import IGPMFC
 from gpfc.methods.model import Model, require_size
 from gpfc.methods.multgpfc import MultGPFC
+from gpfc.methods.robust import RobustGPFC
 
 ESTIMATORS: dict[str, type[FeatureConstructor]] = {
-    estimator.__name__: estimator for estimator in (GPFC, GPMFC, IGPMFC, MultGPFC)
+    estimator.__name__: estimator for estimator in (CDFC, GPFC, GPMFC, IGPMFC, MultGPFC, RobustGPFC)
 }
 
 

@@ -1,20 +1,18 @@
 """MultGPFC (Tran, Zhang and Xue, 2016)."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from numpy.random import RandomState
 
 from gpfc.compiled import Floats, Ints
 from gpfc.data.folds import repeated_test_rows
-from gpfc.errors import GpfcError
 from gpfc.fitness.distance import Distance
 from gpfc.fitness.tree_accuracy import TreeAccuracy
 from gpfc.fitness.weighted_sum import WeightedSum
 from gpfc.gp.shard import Search
 from gpfc.methods.base import FeatureConstructor
-from gpfc.methods.recipe import Recipe
-
-_MOST_TREES = 1_000  # Numba's longest tuple
+from gpfc.methods.recipe import Recipe, trees_for
 
 
 class MultGPFC(FeatureConstructor):
@@ -24,6 +22,9 @@ class MultGPFC(FeatureConstructor):
     `inner_repeats` times `inner_folds` splits of the training rows, plus 1 - `alpha` times how
     far apart the classes lie by the Czekanowski distance. The defaults are the paper's, and
     docs/methods.md explains every parameter.
+
+    Beyond the paper, `adaptive_alpha` moves weight to the distance as the accuracy rises, and
+    `local_search` is the share of each generation that is the best individual with one new leaf.
 
     With `intervals=True` it takes missing values (NaN), in the way that IGPMFC does.
 
@@ -45,6 +46,8 @@ class MultGPFC(FeatureConstructor):
         mutation_rate: float = 0.2,
         elitism: int = 1,
         alpha: float = 0.8,
+        adaptive_alpha: bool = False,
+        local_search: float = 0.0,
         trees_per_class: int = 2,
         inner_folds: int = 3,
         inner_repeats: int = 3,
@@ -72,6 +75,8 @@ class MultGPFC(FeatureConstructor):
         self.mutation_rate = mutation_rate
         self.elitism = elitism
         self.alpha = alpha
+        self.adaptive_alpha = adaptive_alpha
+        self.local_search = local_search
         self.trees_per_class = trees_per_class
         self.inner_folds = inner_folds
         self.inner_repeats = inner_repeats
@@ -94,12 +99,10 @@ class MultGPFC(FeatureConstructor):
         return bool(self.intervals)
 
     def _searches(self, recipe: Recipe, labels: Ints) -> list[Search]:
-        n_trees = int(self.trees_per_class * (labels.max() + 1))
-        if n_trees > _MOST_TREES:
-            raise GpfcError(
-                f"An individual has at most {_MOST_TREES:,} trees, not {n_trees:,}. "
-                "Lower trees_per_class, or use GPMFC."
-            )
+        n_trees = trees_for(self.trees_per_class, labels)
         held_out = repeated_test_rows(labels, self.inner_folds, self.inner_repeats, recipe.random)
         fitness = WeightedSum(float(self.alpha), TreeAccuracy(labels, held_out), Distance(labels))
-        return [recipe.search(fitness, labels, n_trees)]
+        search = recipe.search(fitness, labels, n_trees)
+        if self.adaptive_alpha and not self.fitness:
+            search = replace(search, adaptation=fitness.adapted)
+        return [search]

@@ -1,7 +1,7 @@
 """From an estimator's parameters to the searches that the engine runs."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,6 +12,18 @@ from gpfc.gp.custom import custom_among
 from gpfc.gp.nodes import FUNCTIONS, constant_node
 from gpfc.gp.shard import Fitness, Search
 from gpfc.gp.variation import Breeding, Primitives
+
+_MOST_TREES = 1_000  # Numba's longest tuple
+
+
+def trees_for(trees_per_class: int, labels: Ints) -> int:
+    n_trees = int(trees_per_class * (labels.max() + 1))
+    if n_trees > _MOST_TREES:
+        raise GpfcError(
+            f"An individual has at most {_MOST_TREES:,} trees, not {n_trees:,}. "
+            "Lower trees_per_class, or use GPMFC."
+        )
+    return n_trees
 
 
 def population_size(settings: Mapping[str, Any], n_features: int) -> int:
@@ -24,6 +36,22 @@ def population_size(settings: Mapping[str, Any], n_features: int) -> int:
             "Lower it, or raise population_size."
         )
     return size
+
+
+def no_deeper(breeding: Breeding, depth: int) -> Breeding:
+    return breeding._replace(
+        min_initial_depth=min(breeding.min_initial_depth, depth),
+        max_initial_depth=min(breeding.max_initial_depth, depth),
+        max_depth=depth,
+    )
+
+
+class Searches(Protocol):
+    """A list, or searches that are each made once those before have ended."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Search]: ...
 
 
 class Recipe:
@@ -41,41 +69,57 @@ class Recipe:
         self.intervals = intervals
         self.random = random
         self.population_size = population_size(settings, len(columns))
+        self.found: list[Ints] = []  # the best trees of the searches that have ended
 
-    def search(self, fitness: Fitness, labels: Ints, n_trees: int) -> Search:
-        """`labels` is what this search tells apart, for a fitness that replaces the method's."""
+    def without_gaps(self) -> Floats:
+        """The columns, with the middle of its interval in each gap."""
+        if self.intervals is None:
+            return self.columns
+        middles = (self.intervals / 2).sum(axis=1, keepdims=True)
+        return np.where(np.isnan(self.columns), middles, self.columns)
+
+    def search(
+        self, fitness: Fitness, labels: Ints, n_trees: int, features: Ints | None = None
+    ) -> Search:
+        """`labels` is what this search tells apart, for a fitness that replaces the method's.
+
+        The trees take the rows of `features` in turn as their leaves. By default all are allowed.
+        """
+        features = np.arange(len(self.columns))[None] if features is None else features
         settings = self.settings
         custom = custom_among(settings["functions"])
         built_in = [FUNCTIONS[name] for name in settings["functions"] if name in FUNCTIONS]
         low, high = map(constant_node, settings.get("constant_range", (0, 0)))
         primitives = Primitives(
             functions=np.array([*built_in, *custom], dtype=np.int32),
-            n_features=len(self.columns),
+            features=np.ascontiguousarray(features, dtype=np.int32),
             constant_rate=settings.get("constant_rate", 0.0),
             first_constant=low,
             n_constants=high - low,
         )
-        max_depth = settings["max_depth"]
+        max_depth, elitism = settings["max_depth"], settings["elitism"]
+        n_neighbours = round(settings.get("local_search", 0) * (self.population_size - elitism))
         breeding = Breeding(
             n_trees=n_trees,
-            min_initial_depth=min(settings["initial_depth"][0], max_depth),
-            max_initial_depth=min(settings["initial_depth"][1], max_depth),
+            min_initial_depth=settings["initial_depth"][0],
+            max_initial_depth=settings["initial_depth"][1],
             mutation_depth=settings["mutation_depth"],
             max_depth=max_depth,
             leaf_rate=settings["leaf_rate"],
             inner_node_rate=settings["inner_node_rate"],
             crossover_rate=settings["crossover_rate"],
             mutation_rate=settings["mutation_rate"],
+            neighbours=(elitism, elitism + n_neighbours),
         )
         return Search(
             self.columns,
             PythonFitness(settings["fitness"], labels) if settings["fitness"] else fitness,
             primitives,
-            breeding,
+            no_deeper(breeding, max_depth),
             population_size=self.population_size,
             generations=settings["generations"],
             tournament_size=settings["tournament_size"],
-            elitism=settings["elitism"],
+            elitism=elitism,
             early_stop=settings["early_stop"],
             key=int(self.random.randint(2**63, dtype=np.int64)),
             intervals=self.intervals,

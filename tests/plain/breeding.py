@@ -33,25 +33,25 @@ def depth(tree):
     return 1 + max(map(depth, tree[1:]), default=0)
 
 
-def random_tree(levels, leaf_rate, primitives, stream):
+def random_tree(number, levels, leaf_rate, primitives, stream):
     if levels > 1 and stream.uniform() >= leaf_rate:
         function = stream.choice(primitives.functions.tolist())
         children = range(ARITIES.get(function, 2))
         return [
             function,
-            *(random_tree(levels - 1, leaf_rate, primitives, stream) for _ in children),
+            *(random_tree(number, levels - 1, leaf_rate, primitives, stream) for _ in children),
         ]
     if primitives.constant_rate and stream.uniform() < primitives.constant_rate:
         return [primitives.first_constant + stream.choice(range(primitives.n_constants))]
-    return [stream.choice(range(primitives.n_features))]
+    return [stream.choice(primitives.features[number % len(primitives.features)].tolist())]
 
 
 def first_individual(slot, primitives, breeding, key):
     stream, trees = Stream(key, 0, slot, 1), []
-    for _ in range(breeding.n_trees):
+    for number in range(breeding.n_trees):
         levels = stream.choice(range(breeding.min_initial_depth, breeding.max_initial_depth + 1))
         leaf_rate = breeding.leaf_rate if stream.uniform() < 0.5 else 0
-        trees.append(random_tree(levels, leaf_rate, primitives, stream))
+        trees.append(random_tree(number, levels, leaf_rate, primitives, stream))
     return trees
 
 
@@ -80,10 +80,16 @@ def replaced(tree, path, subtree):
 def child(parent, donor, slot, primitives, breeding, key, generation):
     stream = Stream(key, generation, slot, 1)
     operator, changed = stream.uniform(), stream.choice(range(len(parent)))
-    if operator < breeding.crossover_rate:
-        subtree = pick(stream.choice(donor), breeding, stream)[1]
+    if slot in range(*breeding.neighbours):
+        subtree = random_tree(changed, 1, 0, primitives, stream)
+        breeding = breeding._replace(inner_node_rate=0)
+    elif operator < breeding.crossover_rate:
+        gift = donor[changed] if breeding.pairs_by_place else stream.choice(donor)
+        subtree = pick(gift, breeding, stream)[1]
     elif operator < breeding.crossover_rate + breeding.mutation_rate:
-        subtree = random_tree(breeding.mutation_depth, breeding.leaf_rate, primitives, stream)
+        subtree = random_tree(
+            changed, breeding.mutation_depth, breeding.leaf_rate, primitives, stream
+        )
     else:
         return parent
     tree = replaced(parent[changed], pick(parent[changed], breeding, stream)[0], subtree)

@@ -50,3 +50,30 @@ def interval_purity(outputs, y, label, coverage, purity):
     inside = [c for c, x in zip(y, outputs, strict=True) if own[trimmed] <= x <= own[-1 - trimmed]]
     shares = {c: inside.count(c) / len(inside) for c in inside}
     return shares[label] - 1 if purity == "foreign" else sum(p * log2(p) for p in shares.values())
+
+
+def entropy(y):
+    return -sum(np.mean(y == c) * log2(np.mean(y == c)) for c in set(y))
+
+
+def information_gain(X, y):
+    gains = []
+    for x in X.T:
+        left = [
+            sum(side.mean() * entropy(y[side]) for side in (x <= cut, x > cut)) for cut in set(x)
+        ]
+        gains.append(1 - min(left) / entropy(y))
+    return (sum(gains) + max(gains)) / (len(gains) + 1)
+
+
+def best_pair_scores(X, y):
+    """By class and feature."""
+    for c in set(y):
+        X = X - np.outer(y == c, X[y == c].mean(axis=0))
+    z = X / X.std(axis=0)
+    products = z[:, :, None] * z[:, None, :]
+    return [
+        ((products[own].mean(axis=0) - products[~own].mean(axis=0)) ** 2).max(axis=1)
+        / (1 / own.sum() + 1 / (~own).sum())
+        for own in (y == c for c in sorted(set(y)))
+    ]

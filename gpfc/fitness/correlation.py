@@ -1,0 +1,62 @@
+"""RobustGPFC's fitness: the share of a target's variance that one tree explains."""
+
+import numpy as np
+
+from gpfc.compiled import Floats, Ints, allocating_kernel, helper
+from gpfc.gp.vectors import LANES, load, splat, store
+
+_ROUNDING = 1e-24  # a variance below this is what rounding leaves of `a + b - b - a`
+
+
+class Correlation:
+    perfect = 1.0
+
+    def __init__(self, target: Floats) -> None:
+        self._target = target
+
+    def __call__(self, outputs: Floats, members: Ints) -> Floats:
+        return squared_correlations(outputs, self._target)[members[:, 0]]
+
+
+def squared_correlations(rows: Floats, target: Floats) -> Floats:
+    """Pearson's r squared of each row with the target, or 0 where there is none."""
+    centred = target - target.mean()
+    covariances, variances = _moments(np.ascontiguousarray(rows), centred)
+    with np.errstate(all="ignore"):
+        shares = covariances / variances * covariances / (centred * centred).sum()
+    return np.where((variances > _ROUNDING * len(target)) & np.isfinite(shares), shares, 0.0)
+
+
+@helper
+def _total(lanes: Floats) -> float:
+    total = 0.0
+    for value in lanes:
+        total += value
+    return total
+
+
+@allocating_kernel
+def _moments(rows: Floats, centred: Floats) -> tuple[Floats, Floats]:
+    """The sums of products with the target, and of squares, about each row's mean."""
+    products, squares = np.empty(len(rows)), np.empty(len(rows))
+    n, lanes = len(centred), np.empty((3, LANES))
+    whole = n - n % LANES
+    for k in range(len(rows)):
+        row = rows[k]
+        origin = row[0]  # sums about one of the values lose nothing to a large mean
+        total = product = square = splat(0.0)
+        for i in range(0, whole, LANES):
+            values = load(row, i) - splat(origin)
+            total = total + values
+            product = product + values * load(centred, i)
+            square = square + values * values
+        store(lanes, 0, total)
+        store(lanes, LANES, product)
+        store(lanes, 2 * LANES, square)
+        for i in range(whole, n):
+            value = row[i] - origin
+            lanes[0, 0] += value
+            lanes[1, 0] += value * centred[i]
+            lanes[2, 0] += value * value
+        products[k], squares[k] = _total(lanes[1]), _total(lanes[2]) - _total(lanes[0]) ** 2 / n
+    return products, squares

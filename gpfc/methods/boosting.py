@@ -1,0 +1,105 @@
+"""RobustGPFC's searches: each looks for what the formulas before it leave unexplained."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from gpfc.compiled import Floats, Ints
+from gpfc.fitness.correlation import Correlation, squared_correlations
+from gpfc.gp.costs import node_costs
+from gpfc.gp.nodes import ADD, FUNCTIONS, SUBTRACT, arity
+from gpfc.gp.shard import Search
+from gpfc.methods.feature_sets import features_in
+from gpfc.methods.pairs import paired_features
+from gpfc.methods.recipe import Recipe, no_deeper
+
+FEATURES_PER_CLASS = 20
+MOST_SCREENED = 50_000  # features, since the time to try all pairs grows with their square
+_SUMS, _SUM_COST = (ADD, SUBTRACT), 0.5
+_SAME = 1 - 1e-9  # r squared of a formula that only repeats an earlier one
+
+
+class Boosting:
+    """The classes take turns, each against the rest. Two classes make only one such target."""
+
+    def __init__(self, recipe: Recipe, labels: Ints) -> None:
+        self._recipe, self._labels, self._columns = recipe, labels, recipe.without_gaps()
+        settings, n_classes = recipe.settings, int(labels.max()) + 1
+        self._count = settings["trees_per_class"] * n_classes
+        self._budget = settings["max_features"] or FEATURES_PER_CLASS * n_classes
+        self._targets = labels == np.arange(1 if n_classes == 2 else n_classes)[:, None]
+        self._widest = max(arity(FUNCTIONS[name]) for name in settings["functions"])
+        # n times r squared is a chi-squared statistic, so a cost is the evidence that a node needs.
+        sums = dict.fromkeys(_SUMS, _SUM_COST)
+        self._costs = node_costs(0.0, settings["nonlinear_cost"], sums) / len(labels)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Search]:
+        recipe, n_samples = self._recipe, len(self._labels)
+        step = n_samples / (n_samples + recipe.settings["shrinkage"])
+        residuals, paired, earlier = self._targets * 1.0, self._paired(), np.empty((0, n_samples))
+        for number in range(self._count):
+            turn = number % len(residuals)
+            yield (search := self._search(number, residuals[turn], paired[turn]))
+            outputs = search.outputs(recipe.found[-1:])
+            repeats = (squared_correlations(earlier, outputs[0]) > _SAME).any()
+            residuals = residuals - (1 if repeats else step) * _explained(residuals, outputs)
+            if repeats or (number and not np.ptp(outputs)):
+                recipe.found.pop()
+            else:
+                earlier = np.vstack([earlier, outputs])
+
+    def _paired(self) -> list[Ints]:
+        settings, columns = self._recipe.settings, self._columns
+        if not settings["interactions"]:
+            return [np.arange(0)] * len(self._targets)
+        alone = np.max([squared_correlations(columns, own * 1.0) for own in self._targets], axis=0)
+        screened = np.sort(np.argsort(-alone, kind="stable")[:MOST_SCREENED])
+        n_threads = effective_n_jobs(settings["n_jobs"])
+        return [screened[k] for k in paired_features(columns[screened], self._labels, n_threads)]
+
+    def _search(self, number: int, residual: Floats, paired: Ints) -> Search:
+        recipe, n_targets = self._recipe, len(self._targets)
+        own, used = self._targets[number % n_targets], features_in(recipe.found)
+        residual = capped(residual, own, recipe.settings["capped_share"])
+        left = self._budget - len(used)
+        pool = self._pool(residual, paired, used) if left else used
+        search = recipe.search(Correlation(residual), own * 1, 1, pool[None])
+        # A tree is too shallow to pass the budget, which the first round shares out evenly.
+        most_leaves, depth = max(1, left // max(1, n_targets - number)), search.breeding.max_depth
+        while left and self._widest ** (depth - 1) > most_leaves:
+            depth -= 1
+        return replace(search, breeding=no_deeper(search.breeding, depth), costs=self._costs)
+
+    def _pool(self, residual: Floats, paired: Ints, used: Ints) -> Ints:
+        """A search's leaves: the paired features, the best unused ones, and then used ones."""
+        size = self._recipe.settings["pool_size"]
+        sums = [tree for tree in self._recipe.found if np.isin(tree[tree < 0], _SUMS).all()]
+        paired = paired[~np.isin(paired, features_in(sums))]  # only an interaction earns reuse
+        ranked = np.argsort(-squared_correlations(self._columns, residual), kind="stable")
+        ranked = ranked[np.argsort(np.isin(ranked, used), kind="stable")]
+        singles = ranked[~np.isin(ranked, paired)][:size]
+        repeats = max(1, len(singles) // max(1, len(paired)))  # for about half of the draws
+        return np.concatenate([np.repeat(paired, repeats), singles])
+
+
+def capped(residual: Floats, in_class: np.ndarray, share: float) -> Floats:
+    """On each side, the `share` of samples that are explained worst count only as much as the next.
+
+    Otherwise later formulas would be spent on the few samples that are mislabelled.
+    """
+    highest = np.quantile(residual[in_class], 1 - share, method="higher")
+    lowest = np.quantile(residual[~in_class], share, method="lower")
+    return np.where(in_class, np.minimum(residual, highest), np.maximum(residual, lowest))
+
+
+def _explained(residuals: Floats, outputs: Floats) -> Floats:
+    """Each residual's least-squares fit by one tree's outputs."""
+    largest = np.abs(outputs).max()
+    centred = outputs / largest - (outputs / largest).mean() if largest else outputs
+    spread = np.square(centred).sum()
+    return centred * (residuals * centred).sum(axis=1, keepdims=True) / (spread or np.inf)

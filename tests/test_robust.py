@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from plain import fitness as plain
+
+from gpfc import FormulaClassifier, RobustGPFC
+from gpfc.methods import pairs
+
+SMALL = {"population_size": 200, "generations": 8, "random_state": 0}
+
+
+def shifted(n_classes, n_rows=60, n_features=300):
+    """Every feature says a little about the class."""
+    random, y = np.random.default_rng(0), np.arange(n_rows) % n_classes
+    means = 0.6 * random.normal(size=(n_classes, n_features))
+    return random.normal(size=(n_rows, n_features)) + means[y], y
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_pair_scores_equal_their_plain_version(n_classes, monkeypatch):
+    monkeypatch.setattr(pairs, "_BLOCK", 7)
+    X, y = shifted(n_classes, 61, 20)
+    expected = plain.best_pair_scores(X, y)[: 1 if n_classes == 2 else None]
+    np.testing.assert_allclose(pairs.best_pair_scores(X.T, y), expected, rtol=0.02)
+
+
+def test_a_pure_interaction_is_found_only_by_trying_pairs():
+    X = np.random.default_rng(0).normal(size=(200, 1000))
+    y = X[:, 3] * X[:, 700] > 0
+    model = RobustGPFC(**SMALL).fit(X, y)
+    assert model.formulas_[0] in ("x3 * x700", "x700 * x3")
+    assert (np.triu(np.corrcoef(model.transform(X).T), 1) ** 2).max() < 1 - 1e-9
+    blind = RobustGPFC(**SMALL, interactions=False).fit(X, y)
+    assert not {"x3", "x700"} <= set(blind.selected_features_)
+
+
+def test_formulas_are_small_and_share_no_feature():
+    model = RobustGPFC(**SMALL).fit(*shifted(2))
+    trees = model._model.trees
+    assert (len(trees), max(map(len, trees))) == (10, 7)
+    assert sum(len(set(tree[tree >= 0])) for tree in trees) == len(model.selected_features_) > 30
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "settings", "most"),
+    [
+        (2, {"max_features": 1}, 1),
+        (2, {"max_features": 10}, 10),
+        (5, {"max_features": 3}, 3),
+        (5, {"max_features": 12, "functions": ["+", "if"]}, 12),
+        (2, {"max_depth": 5, "trees_per_class": 8}, 40),
+    ],
+)
+def test_the_budget_is_spent_and_never_passed(n_classes, settings, most):
+    model = RobustGPFC(**SMALL, **settings).fit(*shifted(n_classes))
+    assert 0.9 * most <= len(model.selected_features_) <= most
+
+
+def test_a_tight_budget_leaves_no_class_out():
+    y = np.arange(80) % 8
+    X = np.random.default_rng(0).normal(size=(80, 64)) + 5 * (np.arange(64) % 8 == y[:, None])
+    model = RobustGPFC(**SMALL, max_features=9).fit(X, y)
+    assert {int(name[1:]) % 8 for name in model.selected_features_} == set(range(8))
+
+
+def test_it_classifies_new_rows_of_several_classes_with_gaps():
+    X, y = shifted(4, 200)
+    X[np.random.default_rng(1).random(X.shape) < 0.1] = np.nan
+    X[:, 0] = np.nan
+    model = FormulaClassifier(RobustGPFC(**SMALL)).fit(X[:80], y[:80])
+    assert model.score(X[80:], y[80:]) > 0.9
