@@ -4,6 +4,7 @@ from plain import fitness as plain
 
 from gpfc import FormulaClassifier, RobustGPFC
 from gpfc.methods import pairs
+from gpfc.methods.boosting import capped
 
 SMALL = {"population_size": 200, "generations": 8, "random_state": 0}
 
@@ -29,6 +30,7 @@ def test_a_pure_interaction_is_found_only_by_trying_pairs():
     model = RobustGPFC(**SMALL).fit(X, y)
     assert model.formulas_[0] in ("x3 * x700", "x700 * x3")
     assert (np.triu(np.corrcoef(model.transform(X).T), 1) ** 2).max() < 1 - 1e-9
+    assert all("x3" in formula for formula in model.formulas_)  # the rest is dropped as noise
     blind = RobustGPFC(**SMALL, interactions=False).fit(X, y)
     assert not {"x3", "x700"} <= set(blind.selected_features_)
 
@@ -37,7 +39,7 @@ def test_formulas_are_small_and_share_no_feature():
     model = RobustGPFC(**SMALL).fit(*shifted(2))
     trees = model._model.trees
     assert (len(trees), max(map(len, trees))) == (10, 7)
-    assert sum(len(set(tree[tree >= 0])) for tree in trees) == len(model.selected_features_) > 30
+    assert sum(len(set(tree[tree >= 0])) for tree in trees) == len(model.selected_features_) > 20
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,12 @@ def test_formulas_are_small_and_share_no_feature():
 def test_the_budget_is_spent_and_never_passed(n_classes, settings, most):
     model = RobustGPFC(**SMALL, **settings).fit(*shifted(n_classes))
     assert 0.9 * most <= len(model.selected_features_) <= most
+
+
+def test_the_worst_explained_samples_are_capped():
+    residual, in_class = np.array([1.0, 2, 3, 9, 4, -1, -9, -2, -3, -4]), np.arange(10) < 5
+    assert capped(residual, in_class, 0.25).tolist() == [1, 2, 3, 4, 4, -1, -4, -2, -3, -4]
+    assert capped(residual, in_class, 0).tolist() == residual.tolist()
 
 
 def test_a_tight_budget_leaves_no_class_out():

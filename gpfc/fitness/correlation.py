@@ -3,6 +3,7 @@
 import numpy as np
 
 from gpfc.compiled import Floats, Ints, allocating_kernel, helper
+from gpfc.data.logarithm import log1p
 from gpfc.gp.vectors import LANES, load, splat, store
 
 _ROUNDING = 1e-24  # a variance below this is what rounding leaves of `a + b - b - a`
@@ -25,6 +26,11 @@ def squared_correlations(rows: Floats, target: Floats) -> Floats:
     with np.errstate(all="ignore"):
         shares = covariances / variances * covariances / (centred * centred).sum()
     return np.where((variances > _ROUNDING * len(target)) & np.isfinite(shares), shares, 0.0)
+
+
+def largest_by_chance(n_tries: float) -> float:
+    """About the highest n times r squared that so many unrelated features reach."""
+    return float(2 * log1p(np.array(float(n_tries))))
 
 
 @helper

@@ -7,7 +7,7 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from gpfc.compiled import Floats, Ints
-from gpfc.fitness.correlation import Correlation, squared_correlations
+from gpfc.fitness.correlation import Correlation, largest_by_chance, squared_correlations
 from gpfc.gp.costs import node_costs
 from gpfc.gp.nodes import ADD, FUNCTIONS, SUBTRACT, arity
 from gpfc.gp.shard import Search
@@ -18,6 +18,7 @@ from gpfc.methods.recipe import Recipe, no_deeper
 FEATURES_PER_CLASS = 20
 MOST_SCREENED = 50_000  # features, since the time to try all pairs grows with their square
 _SUMS, _SUM_COST = (ADD, SUBTRACT), 0.5
+_WEAK = 0.5  # of the r squared of its class's best formula
 _SAME = 1 - 1e-9  # r squared of a formula that only repeats an earlier one
 
 
@@ -42,16 +43,31 @@ class Boosting:
         recipe, n_samples = self._recipe, len(self._labels)
         step = n_samples / (n_samples + recipe.settings["shrinkage"])
         residuals, paired, earlier = self._targets * 1.0, self._paired(), np.empty((0, n_samples))
+        best_shares = np.zeros(len(residuals))
         for number in range(self._count):
             turn = number % len(residuals)
-            yield (search := self._search(number, residuals[turn], paired[turn]))
-            outputs = search.outputs(recipe.found[-1:])
+            target = capped(residuals[turn], self._targets[turn], recipe.settings["capped_share"])
+            yield (search := self._search(number, target, paired[turn]))
+            tree = recipe.found.pop()
+            outputs = search.outputs([tree])
+            [share] = squared_correlations(outputs, target)
+            if number and (not share or self._is_noise(tree, share, best_shares[turn])):
+                continue
             repeats = (squared_correlations(earlier, outputs[0]) > _SAME).any()
             residuals = residuals - (1 if repeats else step) * _explained(residuals, outputs)
-            if repeats or (number and not np.ptp(outputs)):
-                recipe.found.pop()
-            else:
+            if not repeats:
+                recipe.found.append(tree)
                 earlier = np.vstack([earlier, outputs])
+                best_shares[turn] = max(share, best_shares[turn])
+
+    def _is_noise(self, tree: Ints, share: float, best_share: float) -> bool:
+        """Whether a formula explains no more than chance would, and far less than an earlier one.
+
+        With few samples none may beat chance. Then all are kept, since their errors average out.
+        """
+        n_features, n_samples = self._columns.shape
+        by_chance = len(features_in([tree])) * largest_by_chance(n_features) / n_samples
+        return share < min(by_chance, _WEAK * best_share)
 
     def _paired(self) -> list[Ints]:
         settings, columns = self._recipe.settings, self._columns
@@ -65,7 +81,6 @@ class Boosting:
     def _search(self, number: int, residual: Floats, paired: Ints) -> Search:
         recipe, n_targets = self._recipe, len(self._targets)
         own, used = self._targets[number % n_targets], features_in(recipe.found)
-        residual = capped(residual, own, recipe.settings["capped_share"])
         left = self._budget - len(used)
         pool = self._pool(residual, paired, used) if left else used
         search = recipe.search(Correlation(residual), own * 1, 1, pool[None])

@@ -6,7 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gpfc.compiled import Floats, Ints
-from gpfc.data.logarithm import log1p
+from gpfc.fitness.correlation import largest_by_chance
 
 MOST_PAIRED = 20  # per class
 _BLOCK = 512
@@ -18,7 +18,7 @@ def paired_features(columns: Floats, labels: Ints, n_threads: int) -> list[Ints]
     n_pairs = len(columns) * (len(columns) + 1) / 2
     with threadpool_limits(n_threads, "blas"):
         scores = best_pair_scores(columns, labels)
-    by_chance = 2 * log1p(np.array(n_pairs))  # about the largest of so many squared normal values
+    by_chance = largest_by_chance(n_pairs)
     leading = np.argsort(-scores, kind="stable")[:, :MOST_PAIRED]
     return [some[own[some] > by_chance] for some, own in zip(leading, scores, strict=True)]
 
