@@ -35,7 +35,7 @@ def run(genes, tmp_path, monkeypatch, capsys):
     return command
 
 
-@pytest.mark.parametrize("method", ["multgpfc", "gpfc", "gpmfc"])
+@pytest.mark.parametrize("method", ["robust", "multgpfc", "cdfc", "gpfc", "gpmfc"])
 def test_fit_prints_what_it_found_and_its_accuracy(method, run):
     printed = run(f"{FIT} --method {method}")
     model = gpfc.load("m.json")
@@ -65,8 +65,8 @@ def test_folds_keep_groups_together(genes):
 def test_a_new_process_predicts_the_same_from_the_needed_columns_and_starts_no_ray(run):
     assert "Cross-validated" not in run(f"{FIT} --no-estimate")
     X, y = gpfc.read_table("t.csv", "state")
-    settings = {"population_size": 100, "generations": 5, "intervals": True, "random_state": 0}
-    here = gpfc.FormulaClassifier(gpfc.MultGPFC(**settings)).fit(X, y)
+    settings = {"population_size": 100, "generations": 5, "random_state": 0}
+    here = gpfc.FormulaClassifier(gpfc.RobustGPFC(**settings)).fit(X, y)
     needed = {name.partition("=")[0] for name in here.required_features_}
     pd.read_csv("t.csv", dtype=str)[[*sorted(needed), "id"]].to_csv("new.csv", sep=";", index=False)
     script = f"""

@@ -140,6 +140,19 @@ def test_scalings_learn_from_training_values_and_keep_gaps(kind, expected):
     np.testing.assert_allclose(scaled[0], [*expected, np.nan])
 
 
+@pytest.mark.parametrize(("n_known", "limit"), [(40, 1.5), (2000, np.log(2001) / 3)])
+def test_clipping_widens_with_the_samples_and_leaves_an_outlier_out(n_known, limit):
+    usual = np.arange(n_known - 1.0)
+    scaler = Scaler.fit("clipped", np.array([[1e9, np.nan, *usual]]))
+    new = usual.mean() + usual.std(ddof=1) * np.array([[-9, 1, 9, np.nan]])
+    np.testing.assert_allclose(scaler(new)[0], [-limit, 1, limit, np.nan])
+
+
+def test_clipping_keeps_a_feature_whose_only_change_is_an_outlier():
+    rare = np.eye(1, 50)
+    assert Scaler.fit("clipped", rare)(rare)[0, :2] == pytest.approx([1.5, -(50**-0.5)])
+
+
 @pytest.mark.parametrize("kind", [kind for kind in SCALINGS if kind != "none"])
 def test_a_constant_feature_scales_to_zero(kind):
     constant = np.full((1, 7), 0.1)

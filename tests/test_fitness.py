@@ -176,7 +176,7 @@ class FirstOutput:
         return outputs[members[:, 0], 0]
 
 
-@pytest.mark.parametrize(("now", "alpha"), [(0.5, 0.8), (0.6, 0.8), (0.9, 0.2), (1.0, 0.0)])
+@pytest.mark.parametrize(("now", "alpha"), [(0.5, 0.8), (0.6, 0.8), (0.9, 0.5), (1.0, 0.4)])
 def test_an_adaptive_alpha_follows_the_error_that_is_left(now, alpha):
     fitness = WeightedSum(0.8, FirstOutput(), Correlation(np.zeros(1)))
     adapted = fitness.adapted(np.array([[0.6]]), np.array([[now]]))

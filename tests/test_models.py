@@ -89,7 +89,7 @@ def test_on_complete_data_intervals_change_nothing(method, genes):
 
 @pytest.mark.filterwarnings("error")
 def test_a_long_fit_is_announced_before_it_starts(genes, monkeypatch):
-    monkeypatch.setattr(base, "_run", lambda *_: pytest.fail("The search was started"))
+    monkeypatch.setattr(base, "evolve", lambda *_: pytest.fail("The search was started"))
     with pytest.raises(UserWarning, match=r"may take .* hours"):
         MultGPFC(population_size=10**6, generations=10**6).fit(*genes)
 

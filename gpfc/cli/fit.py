@@ -20,9 +20,9 @@ def add_to(commands: Any) -> None:
     add(
         "--method",
         type=str.lower,
-        choices=["multgpfc", "gpfc", "gpmfc", "igpmfc"],
-        default="multgpfc",
-        help="default: multgpfc. Each takes missing values",
+        choices=["robust", "multgpfc", "cdfc", "gpfc", "gpmfc", "igpmfc"],
+        default="robust",
+        help="default: robust. Each takes missing values",
     )
     add(
         "--set",

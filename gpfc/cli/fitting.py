@@ -53,7 +53,8 @@ def fit(options: argparse.Namespace) -> None:
 def _constructor(options: argparse.Namespace) -> FeatureConstructor:
     """In the form that takes gaps. On complete data, that finds the same formulas."""
     by_name = {name.lower(): estimator for name, estimator in ESTIMATORS.items()}
-    constructor = by_name["igpmfc" if options.method == "gpmfc" else options.method]()
+    name = {"gpmfc": "igpmfc", "robust": "robustgpfc"}.get(options.method, options.method)
+    constructor = by_name[name]()
     known = constructor.get_params()
     settings = {"random_state": SEED.check("--seed", options.seed), "n_jobs": options.jobs or -1}
     if "intervals" in known:
@@ -113,7 +114,7 @@ class _Fits:
         if total.total_seconds() > LONG_FIT_SECONDS:
             self._progress.console.print(
                 "Warning: this may take hours. To shorten it, stop with Ctrl-C and set "
-                "--no-estimate, --method gpfc or --set generations=10, or give fewer rows."
+                "--no-estimate, --method robust or --set generations=10, or give fewer rows."
             )
 
     def _observe(self, row: HistoryRow, n_searches: int) -> None:

@@ -17,4 +17,4 @@ def central_ranges(columns: Floats, coverage: float) -> Floats:
     values, known = np.sort(columns), np.count_nonzero(~np.isnan(columns), axis=1)
     trimmed = n_trimmed(known, coverage)
     ends = np.take_along_axis(values, np.column_stack([trimmed, known - 1 - trimmed]), axis=1)
-    return np.nan_to_num(ends)
+    return np.nan_to_num(ends) + 0.0  # -0.0 and 0.0 sort in either order

@@ -12,13 +12,15 @@ from gpfc.data.logarithm import log1p
 from gpfc.errors import GpfcError
 
 SCALINGS = ("ternary", "standard", "clipped", "rank", "log", "none")
-_CLIP = 1.5  # deviations
+_CLIP, _OUTLIER = 1.5, 5  # deviations
 
 
 @dataclass(frozen=True)
 class Scaler:
     kind: str
-    learnt: Floats  # per feature: mean and deviation; for `rank` its sorted values; else nothing
+    # Per feature, its mean and deviation, and for `clipped` also its limit.
+    # For `rank` its sorted values, and for `none` nothing.
+    learnt: Floats
 
     @classmethod
     def fit(cls, kind: str, columns: Floats) -> "Scaler":
@@ -26,6 +28,8 @@ class Scaler:
             return cls(kind, np.empty((len(columns), 0)))
         # Sorted, a feature's sums depend neither on the order of samples nor on other features.
         values = np.sort(np.ascontiguousarray(_log(columns) if kind == "log" else columns))
+        if kind == "clipped":
+            return cls(kind, np.column_stack([_without_outliers(values), _limits(values)]))
         return cls(kind, values if kind == "rank" else _mean_and_deviation(values))
 
     def __call__(self, columns: Floats) -> Floats:
@@ -35,12 +39,12 @@ class Scaler:
             ranks = [_rank(*pair) for pair in zip(columns, self.learnt, strict=True)]
             return np.array(ranks).reshape(columns.shape)
         values = _log(columns) if self.kind == "log" else columns
-        mean, deviation = self.learnt[:, :1], self.learnt[:, 1:]
+        mean, deviation, limit = np.hsplit(self.learnt, [1, 2])
         with np.errstate(over="ignore"):
             z = np.ascontiguousarray((values - mean) / np.where(deviation > 0, deviation, np.inf))
         if self.kind == "ternary":
             return np.where(np.isnan(z), np.nan, (z > 0.5) * 1.0 - (z < -0.5))
-        return z.clip(-_CLIP, _CLIP) if self.kind == "clipped" else z
+        return z.clip(-limit, limit) if self.kind == "clipped" else z
 
 
 def _mean_and_deviation(values: Floats) -> Floats:
@@ -53,6 +57,22 @@ def _mean_and_deviation(values: Floats) -> Floats:
     mean = np.nansum(values, axis=1) / np.maximum(known, 1)
     variance = np.nansum((values - mean[:, None]) ** 2, axis=1) / np.maximum(known - 1, 1)
     return np.column_stack([mean * unit, np.where(high > low, np.sqrt(variance) * unit, 0.0)])
+
+
+def _without_outliers(values: Floats) -> Floats:
+    """The mean and deviation of all but the farthest values, unless only those vary.
+
+    Otherwise one 9999 for "unknown" would squeeze the other values into a point.
+    """
+    of_all = _mean_and_deviation(values)
+    is_far = np.abs(Scaler("standard", of_all)(values)) > _OUTLIER
+    of_near = _mean_and_deviation(np.sort(np.where(is_far, np.nan, values)))
+    return np.where(of_near[:, 1:] > 0, of_near, of_all)
+
+
+def _limits(values: Floats) -> Floats:
+    """With more samples an extreme one sways less, and a tail may hold a whole class."""
+    return np.maximum(_CLIP, log1p(np.count_nonzero(~np.isnan(values), axis=1) * 1.0) / 3)
 
 
 def _log(columns: Floats) -> Floats:

@@ -23,9 +23,11 @@ def squared_correlations(rows: Floats, target: Floats) -> Floats:
     """Pearson's r squared of each row with the target, or 0 where there is none."""
     centred = target - target.mean()
     covariances, variances = _moments(np.ascontiguousarray(rows), centred)
+    spread = np.square(centred).sum()
     with np.errstate(all="ignore"):
-        shares = covariances / variances * covariances / (centred * centred).sum()
-    return np.where((variances > _ROUNDING * len(target)) & np.isfinite(shares), shares, 0.0)
+        shares = covariances / variances * covariances / spread
+    both_vary = np.minimum(variances, spread) > _ROUNDING * len(target)
+    return np.where(both_vary & np.isfinite(shares), shares, 0.0)
 
 
 def largest_by_chance(n_tries: float) -> float:

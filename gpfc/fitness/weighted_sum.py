@@ -18,8 +18,11 @@ class WeightedSum:
         return self._alpha * first + (1 - self._alpha) * second
 
     def adapted(self, at_start: Floats, now: Floats) -> "WeightedSum":
-        """With `alpha` times the share of the first measure's shortfall that is left."""
+        """From `alpha` to half of it, as the first measure's shortfall goes.
+
+        At 0, the next generation would give up all that the first measure had gained.
+        """
         members = np.arange(2 * len(now)).reshape(2, -1)
         before, left = self._first.perfect - self._first(np.vstack([at_start, now]), members)
         share = left / before if left < before else float(left > 0)
-        return WeightedSum(self._alpha * share, self._first, self._second)
+        return WeightedSum(self._alpha * (1 + share) / 2, self._first, self._second)

@@ -164,7 +164,7 @@ class FeatureConstructor(TransformerMixin, BaseEstimator, ABC):
         if self._takes_gaps() and custom_among(settings["functions"]):
             raise GpfcError(
                 "functions written in Python take numbers, and no intervals. Impute the gaps, "
-                "and use a method without intervals."
+                "and use GPMFC, or else GPFC, MultGPFC or CDFC with intervals=False."
             )
         return settings
 

@@ -18,19 +18,24 @@ from gpfc.methods.recipe import Recipe, no_deeper
 FEATURES_PER_CLASS = 20
 MOST_SCREENED = 50_000  # features, since the time to try all pairs grows with their square
 _SUMS, _SUM_COST = (ADD, SUBTRACT), 0.5
-_WEAK = 0.5  # of the r squared of its class's best formula
+_WEAK_FORMULA, _WEAK_FEATURE = 0.5, 0.4  # of the r squared of its class's best one
 _SAME = 1 - 1e-9  # r squared of a formula that only repeats an earlier one
 
 
 class Boosting:
-    """The classes take turns, each against the rest. Two classes make only one such target."""
+    """The classes take turns, largest first, each against the rest. Two make only one target."""
 
     def __init__(self, recipe: Recipe, labels: Ints) -> None:
         self._recipe, self._labels, self._columns = recipe, labels, recipe.without_gaps()
         settings, n_classes = recipe.settings, int(labels.max()) + 1
         self._count = settings["trees_per_class"] * n_classes
         self._budget = settings["max_features"] or FEATURES_PER_CLASS * n_classes
-        self._targets = labels == np.arange(1 if n_classes == 2 else n_classes)[:, None]
+        by_size = np.argsort(-np.bincount(labels), kind="stable")
+        self._classes = np.arange(1) if n_classes == 2 else by_size
+        self._targets = labels == self._classes[:, None]
+        self._alone = np.array(
+            [squared_correlations(self._columns, own * 1.0) for own in self._targets]
+        )
         self._widest = max(arity(FUNCTIONS[name]) for name in settings["functions"])
         # n times r squared is a chi-squared statistic, so a cost is the evidence that a node needs.
         sums = dict.fromkeys(_SUMS, _SUM_COST)
@@ -47,11 +52,13 @@ class Boosting:
         for number in range(self._count):
             turn = number % len(residuals)
             target = capped(residuals[turn], self._targets[turn], recipe.settings["capped_share"])
+            if not squared_correlations(target[None], target)[0]:
+                continue  # nothing is left to explain
             yield (search := self._search(number, target, paired[turn]))
             tree = recipe.found.pop()
             outputs = search.outputs([tree])
             [share] = squared_correlations(outputs, target)
-            if number and (not share or self._is_noise(tree, share, best_shares[turn])):
+            if number and (not share or self._is_noise(tree, turn, share, best_shares[turn])):
                 continue
             repeats = (squared_correlations(earlier, outputs[0]) > _SAME).any()
             residuals = residuals - (1 if repeats else step) * _explained(residuals, outputs)
@@ -60,23 +67,26 @@ class Boosting:
                 earlier = np.vstack([earlier, outputs])
                 best_shares[turn] = max(share, best_shares[turn])
 
-    def _is_noise(self, tree: Ints, share: float, best_share: float) -> bool:
-        """Whether a formula explains no more than chance would, and far less than an earlier one.
+    def _is_noise(self, tree: Ints, turn: int, share: float, best_share: float) -> bool:
+        """Whether a formula is at chance, and it or all its features are far from the best.
 
         With few samples none may beat chance. Then all are kept, since their errors average out.
         """
         n_features, n_samples = self._columns.shape
-        by_chance = len(features_in([tree])) * largest_by_chance(n_features) / n_samples
-        return share < min(by_chance, _WEAK * best_share)
+        by_chance, features = largest_by_chance(n_features) / n_samples, features_in([tree])
+        alone = self._alone[turn]
+        has_weak_features = alone[features].max() < min(by_chance, _WEAK_FEATURE * alone.max())
+        is_weak = share < _WEAK_FORMULA * best_share or has_weak_features
+        return is_weak and share < len(features) * by_chance
 
     def _paired(self) -> list[Ints]:
         settings, columns = self._recipe.settings, self._columns
         if not settings["interactions"]:
             return [np.arange(0)] * len(self._targets)
-        alone = np.max([squared_correlations(columns, own * 1.0) for own in self._targets], axis=0)
-        screened = np.sort(np.argsort(-alone, kind="stable")[:MOST_SCREENED])
+        screened = np.sort(np.argsort(-self._alone.max(axis=0), kind="stable")[:MOST_SCREENED])
         n_threads = effective_n_jobs(settings["n_jobs"])
-        return [screened[k] for k in paired_features(columns[screened], self._labels, n_threads)]
+        by_class = paired_features(columns[screened], self._labels, n_threads)
+        return [screened[by_class[label]] for label in self._classes]
 
     def _search(self, number: int, residual: Floats, paired: Ints) -> Search:
         recipe, n_targets = self._recipe, len(self._targets)

@@ -136,7 +136,7 @@ def _parse(document: dict[str, Any], functions: Sequence[Callable[..., Any]]) ->
     if len(inputs) != len(document["names"]):
         raise ValueError("its names do not match its trees")
     learnt = document["scaling"]
-    n_learnt = {"none": 0, "rank": len(learnt[0]) if len(inputs) and learnt else 0}
+    n_learnt = {"clipped": 3, "none": 0, "rank": len(learnt[0]) if len(inputs) and learnt else 0}
     shape = (len(inputs), n_learnt.get(parameters["scaling"], 2))
     scaler = Scaler(parameters["scaling"], finite(learnt, shape, parameters["scaling"] == "rank"))
     intervals = document.get("intervals")

@@ -29,7 +29,7 @@ class RobustGPFC(FeatureConstructor):
         *,
         population_size: int | None = 1000,
         generations: int = 20,
-        functions: Sequence[str | Callable[..., Floats]] = ("+", "-", "*", "max"),
+        functions: Sequence[str] = ("+", "-", "*", "max"),
         max_depth: int = 3,
         tournament_size: int = 4,
         crossover_rate: float = 0.5,
