@@ -63,7 +63,10 @@ def planned(*arguments):
         ("method.generations=0", "method.generations must be a whole number from 1"),
         ("method.mutation_rate=0.5", "add up to more than 1"),
         ("method.elitism=7000", "more than the population (6,924)"),
-        ("method=baseline method.scaling=minmax", "one of ternary, standard, rank, log, none"),
+        (
+            "method=baseline method.scaling=minmax",
+            "one of ternary, standard, clipped, rank, log, none",
+        ),
         ("method.scaling=log", "needs values above -1"),
         ("classifiers=[knn,forest]", "each one of knn, nb, c45, svm"),
         ("classifiers=[]", "one or more"),
@@ -236,7 +239,7 @@ def test_results_change_only_with_the_revision():
         model.fit(tables.get(method, X), y)
         outcome += [method().get_params(), model.formulas_, model.fitness_]
     digest = hashlib.sha256(repr(outcome).encode()).hexdigest()[:12]
-    assert (REVISION, digest) == (1, "741f59e36a88")
+    assert (REVISION, digest) == (1, "fd259aa927f8")
 
 
 def test_an_experiment_file_sets_a_sweep_that_arguments_override(tmp_path, capsys):

@@ -23,8 +23,8 @@ def squared_correlations(rows: Floats, target: Floats) -> Floats:
     """Pearson's r squared of each row with the target, or 0 where there is none."""
     centred = target - target.mean()
     covariances, variances = _moments(np.ascontiguousarray(rows), centred)
-    spread = np.square(centred).sum()
     with np.errstate(all="ignore"):
+        spread = np.square(centred).sum()
         shares = covariances / variances * covariances / spread
     both_vary = np.minimum(variances, spread) > _ROUNDING * len(target)
     return np.where(both_vary & np.isfinite(shares), shares, 0.0)
