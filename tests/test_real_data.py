@@ -85,6 +85,16 @@ def test_permuted_labels_score_at_chance(launch, tmp_path):
     assert means.between(0.46, 0.54).all(), means
 
 
+def test_robust_formulas_rival_an_svm_on_every_gene(launch, tmp_path):
+    launch(
+        tmp_path, "+experiment=robust_study", "dataset=colon", "method=baseline,robust", "seed=0"
+    )
+    results = gpfc.read_results(tmp_path)
+    means = results.scores.groupby("feature_set").accuracy.mean()
+    assert means.constructed > means.full - 0.03 > 0.8
+    assert results.individuals.selected.map(len).max() <= 40
+
+
 def test_missing_values_are_refused_for_a_search(capsys, tmp_path):
     assert main(["dataset=breast_cancer", f"output={tmp_path}"]) == 1
     assert "16 missing values" in capsys.readouterr().err
@@ -125,6 +135,7 @@ def test_a_worker_stays_under_a_gigabyte_on_ovarian_and_the_model_is_small(tmp_p
         ("speed.py multgpfc iris --sample 2", "(25,000 individuals"),
         ("speed.py igpmfc iris --sample 2", "(768,000 individuals"),
         ("speed.py gpfc liver --sample 4", "(125,000 individuals"),
+        ("robust.py speed --sets iris", "times that"),
         ("interpreter.py", "5,000 rows, 2,000 columns"),
     ],
 )
