@@ -59,14 +59,17 @@ def test_arms_with_the_same_gaps_are_compared_seed_by_seed(table, tmp_path):
     assert gpfc.report_tables(tmp_path)["accuracy_constructed"].mark.tolist() == ["+", ""]
 
 
-def test_ranks_compare_like_with_like(tmp_path):
+def test_ranks_compare_like_with_like(genes, tmp_path):
     """Of an unfinished sweep in which the methods are equal, seed by seed."""
 
     def keep(key):
-        lacks_folds = key.dataset == "liver" and key.fold
+        lacks_folds = key.dataset == "c.csv" and key.fold
         return not lacks_folds and (key.method == "baseline" or key.seed < 2)
 
-    sweep = ["dataset=iris,banknote,liver", "arm=baseline,igpmfc", "missing.rate=0.2", *SMALL]
+    files = [tmp_path / f"{name}.csv" for name in "abc"]
+    for number, file in enumerate(files):
+        genes[0].assign(label=genes[1])[number:].to_csv(file, index=False)
+    sweep = [*file_arguments(*files), "arm=baseline,igpmfc", "missing.rate=0.2", *SMALL]
     store(tmp_path, *sweep, "seed=range(4)", *QUICK, accuracy=lambda key: key.seed / 9, keep=keep)
     tables = gpfc.report_tables(tmp_path)
     assert (tables["pairs"].difference.tolist(), tables["ranks"].sets.tolist()) == ([0], [2, 2])
