@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gpfc.report.naming import counted
+from gpfc.report.study import MAIN_SETS
 from gpfc.report.terminal import empty_table
 from gpfc.results.reading import Results
 from gpfc.results.schema import KEY, SETUP, RunKey
@@ -83,7 +84,7 @@ def _settings(group: pd.DataFrame, configs: Mapping[str, Mapping[str, Any]]) -> 
 def _side_by_side(groups: Sequence[pd.DataFrame], results: Results) -> Table:
     """A row per configuration, named by what sets it apart from the others of its data set."""
     classifiers = list(pd.concat(groups).classifier.unique())
-    scores = results.scores[results.scores.feature_set.isin(["constructed", "full"])]
+    scores = results.scores[results.scores.feature_set.isin(MAIN_SETS)]
     table = empty_table([""], classifiers)
     for dataset in dict.fromkeys(group.dataset.iloc[0] for group in groups):
         own = [group for group in groups if group.dataset.iloc[0] == dataset]
