@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-FIXTURES = Path(__file__).parents[1] / "released" / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "stored" / "0.1.0"
 PREDICT = """
 import sys
 from gpfc.cli import main

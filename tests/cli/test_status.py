@@ -11,7 +11,7 @@ from gpfc.results.schema import CONFIG_KEYS, RunKey
 from gpfc.results.status import StatusFile, SweepStatus
 from gpfc.results.writing import writing
 
-RELEASED = Path(__file__).parents[1] / "released/fixtures"
+RELEASED = Path(__file__).parents[1] / "stored/0.1.0"
 
 
 @pytest.fixture

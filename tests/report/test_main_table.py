@@ -15,7 +15,7 @@ from gpfc.report.sweep.details import fitness_function
 from gpfc.report.sweep.metrics import macro_f1, matthews_correlation
 from gpfc.report.sweep.study import read_study
 
-FORMAT_1 = "tests/released/fixtures/finished"
+FORMAT_1 = "tests/stored/0.1.0/finished"
 
 
 def parts_of(*folders, **options):

@@ -12,7 +12,7 @@ from gpfc.cli import main
 from gpfc.results import tables, writing
 from gpfc.results.schema import CONFIG_KEYS, ROW_IDENTITY, SCHEMAS, RunKey, config_hash
 
-RELEASED = Path(__file__).parents[1] / "released/fixtures"
+RELEASED = Path(__file__).parents[1] / "stored/0.1.0"
 SETTINGS = dict.fromkeys(CONFIG_KEYS, 1) | {"dataset": "t.csv", "path": "t.csv"}
 
 
