@@ -65,7 +65,7 @@ def cross_validated(
 ) -> Validation:
     """Repeat the whole fit in every fold. `model` is what `unfitted` gave on all of `data`."""
     splits, panels = protocol.splits(data), []
-    data, ours = _with_groups_as_index(data), _for_numbered_classes(unfitted, data)
+    data, ours = _with_groups_as_index(data), _for_numbered_classes(unfitted, model, data)
     for_baselines = _normalized(data, unfitted)
 
     def scored(method: BaseEstimator, table: Dataset, after: Any = None) -> Performance:
@@ -186,11 +186,13 @@ def _with_groups_as_index(data: Dataset) -> Dataset:
     return data if data.groups is None else replace(data, X=data.X.set_axis(data.groups))
 
 
-def _for_numbered_classes(unfitted: FormulaClassifier, data: Dataset) -> FormulaClassifier:
-    """In a cross-validation the labels are the classes' positions."""
+def _for_numbered_classes(
+    unfitted: FormulaClassifier, model: Model, data: Dataset
+) -> FormulaClassifier:
+    """In a cross-validation the labels are the classes' positions, so no name tells anything."""
     settings = unfitted.get_params(deep=False)
-    if settings["positive_class"] is not None:
-        settings["positive_class"] = data.classes.index(settings["positive_class"])
+    if len(data.classes) == 2:
+        settings["positive_class"] = model.positive
     if isinstance(weights := settings["class_weight"], dict):
         settings["class_weight"] = {data.classes.index(c): own for c, own in weights.items()}
     return (FormulaClassifier if data.groups is None else _GroupedByIndex)(**settings)

@@ -3,13 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.stats import gmean, rankdata
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, recall_score
 
 import gpfc
 from gpfc import FormulaClassifier, GpfcError, RobustGPFC
+from gpfc.cli import main
 from gpfc.methods.formula_classifier.calibrating import inner_folds, threshold_for
+from gpfc.methods.formula_classifier.positive_class import usual_positive
 from gpfc.preprocessing.normalization import Normalization
 
 
@@ -79,6 +83,118 @@ def test_weights_reach_the_logistic_regression():
     expected = LogisticRegression(class_weight={1: 4}).fit(z, y, weights)
     np.testing.assert_allclose(model.decision_function(X), expected.decision_function(z), atol=1e-6)
     assert gpfc.load(model.to_json()).class_weight == {1: 4}
+
+
+def test_balanced_class_weights_balance_the_weighted_totals():
+    X, y = table(200, share=0.15)
+    weights = np.random.default_rng(1).uniform(0.5, 2, len(y)) * (1 + 9 * y)
+    by_class = {label: weights.sum() / 2 / weights[y == label].sum() for label in (0, 1)}
+    balanced, expected = (
+        small(class_weight=own).fit(X, y, weights).predict_proba(X)
+        for own in ("balanced", by_class)
+    )
+    np.testing.assert_allclose(balanced, expected, atol=1e-6)
+
+
+def test_a_class_without_weight_takes_no_part_in_the_balance():
+    X, y = table(60, n_classes=3)
+    weighted = small(class_weight="balanced").fit(X, y, y < 2)
+    assert weighted.to_json() == small(class_weight="balanced").fit(X[y < 2], y[y < 2]).to_json()
+
+
+def test_a_wanted_sensitivity_is_a_share_of_the_weight():
+    X, y = table(600, signal=2)
+    is_hard = (y == 1) & (X.g0 < 1)  # a sixth of the positives, with two thirds of their weight
+    weights = np.where(is_hard, 10, 1)
+    found = small(sensitivity=0.8).fit(X, y, weights).predict(X)
+    assert 0.75 < recall_score(y, found, sample_weight=weights) < 0.9
+
+
+@pytest.mark.parametrize(
+    ("form", "options"),
+    [
+        ("array", {"calibrate": True}),
+        ("sparse", {"sensitivity": 0.8, "class_weight": "balanced"}),
+        ("categories", {"sensitivity": 0.8, "calibrate": True, "covariates": ["site"]}),
+        (
+            "categories",
+            {"calibrate": True, "normalize": "rank", "annotation": {"g0": "A", "g1": "A"}},
+        ),
+        ("array", {"classifier": "knn"}),
+        ("frozen", {"classifier": "svm"}),
+    ],
+)
+@pytest.mark.parametrize("has_groups", [False, True])
+def test_neither_the_order_of_the_rows_nor_the_names_of_the_groups_change_the_model(
+    form, options, has_groups
+):
+    X, y = table(60, n_features=3)
+    X = (X.round() + 0).assign(site=list("abc") * 20)  # rows repeat, and no zero is negative
+    random = np.random.default_rng(0)
+    weights = None if "classifier" in options else random.choice([0.1, 0.7], 60)
+    is_named = form in ("categories", "frozen")
+    constructor = gpfc.BoostedGPFC(random_state=0) if is_named else small().constructor
+    if form == "frozen":
+        constructor, X = FrozenEstimator(constructor.fit(X, y)), X.assign(unread=np.inf)
+
+    def fitted(rows, names):
+        numbers = X.iloc[rows, :3].to_numpy()
+        given = {"array": numbers, "sparse": sparse.coo_array(numbers)}.get(form, X.iloc[rows])
+        return FormulaClassifier(constructor, **options).fit(
+            given,
+            y[rows],
+            None if weights is None else weights[rows],
+            names[rows // 2] if has_groups else None,
+        )
+
+    other = fitted(random.permutation(60), random.permutation(30).astype(str))
+    assert other.to_json() == fitted(np.arange(60), np.arange(30)).to_json()
+
+
+POSITIVE_FIRST = """case/control,
+    Cases/CONTROLS, AD/ctrl, disease/healthy, Tumour/Normal, cancer/other, dead/alive,
+    tumor/tumor-adjacent normal, malignant tumour/benign tumour, DECEASED/LIVING, yes/no, Y/N, M/B,
+    HER2 positive/HER2 negative, ER+/ER-, +ve/-ve, Responder/NonResponder, responders/nonresponders,
+    R/NR, asthma/no_asthma, smoker/non-smoker, IBD/nonIBD, relapse/relapse-free, abnormal/normal,
+    not healthy/healthy, non-survivor/survivor, affected/unaffected, active/inactive, TRUE/FALSE,
+    non-Hodgkin lymphoma/control, 1/0, +1/-1, 10/9"""
+
+
+def test_the_usual_names_tell_the_positive_class():
+    pairs = [pair.strip().split("/") for pair in POSITIVE_FIRST.split(",")]
+    for pair in [*pairs, [True, False], [2, 1]]:
+        assert (usual_positive(pair), usual_positive(pair[::-1])) == (0, 1), pair
+    for pair in "ALL/AML", "F/M", "B/T", "A/AB", "male/female", "lung cancer/colon cancer", "g1/g2":
+        assert usual_positive(pair.split("/")) is None, pair
+
+
+def test_the_inferred_class_is_the_one_of_the_threshold_and_the_explanation():
+    X, y = table(100)
+    model = gpfc.load(small(threshold=0.2).fit(X, np.where(y, "case", "control")).to_json())
+    assert list(model.classes_) == ["case", "control"]
+    np.testing.assert_array_equal(model.predict(X) == "case", model.predict_proba(X)[:, 0] >= 0.2)
+    np.testing.assert_allclose(model.explain(X).sum(axis=1), -model.decision_function(X))
+
+
+@pytest.mark.parametrize("option", ["threshold", "sensitivity"])
+def test_a_threshold_is_not_set_for_a_guessed_class(option):
+    X, y = table(60)
+    names = np.where(y, "ALL", "AML")
+    with pytest.raises(GpfcError, match=r"'ALL' and 'AML' do not tell.*positive_class"):
+        small(**{option: 0.9}).fit(X, names)
+    assert small(**{option: 0.9}, positive_class="ALL").fit(X, names).threshold_ > 0
+
+
+def test_the_estimate_is_for_the_inferred_class_and_names_it(tmp_path, capsys):
+    X, y = table(60)
+    X.assign(state=np.where(y, "case", "control")).to_csv(tmp_path / "t.csv", index=False)
+    command = f"fit {tmp_path}/t.csv --target state --output {tmp_path}/m.json --threshold 0.01"
+    assert main([*command.split(), "--folds", "2"]) == 0
+    estimate = gpfc.load(tmp_path / "m.json").estimate_
+    assert estimate["positive_class"] == "case"
+    assert estimate["model"]["sensitivity"][0]["value"] > 0.9
+    shown = capsys.readouterr().out
+    assert "Sensitivity % (case)" in shown and "Specificity % (control)" in shown
 
 
 def test_samples_of_weight_zero_are_left_out_of_the_search():

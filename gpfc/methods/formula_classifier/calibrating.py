@@ -7,7 +7,6 @@ has not seen it.
 
 import warnings
 from dataclasses import replace
-from math import floor
 from typing import NamedTuple
 
 import numpy as np
@@ -74,11 +73,16 @@ class Calibration(NamedTuple):
         return replace(logistic, weights=weights, intercepts=intercepts)
 
 
-def threshold_for(sensitivity: float, of_positives: Floats) -> float:
+def threshold_for(sensitivity: float, of_positives: Floats, weights: Floats | None = None) -> float:
     """Return the highest threshold that a new positive sample should reach with this chance.
 
     Of n like samples, a new one is at least the k-th lowest with the chance 1 - k / (n + 1).
-    With too few samples for any k, the lowest is the best that can be done.
+    Weights take the place of those counts, and the new sample has the weight that one drawn by
+    weight has on average. With too few samples for any k, the lowest is the best that can be done.
     """
-    k = floor((len(of_positives) + 1) * (1 - sensitivity) + 1e-9)
-    return float(np.sort(of_positives)[np.clip(k - 1, 0, len(of_positives) - 1)])
+    order = np.argsort(of_positives, stable=True)
+    weights = np.ones(len(order)) if weights is None else weights[order]
+    of_new = np.average(weights, weights=weights)
+    missed = (weights.cumsum() - weights + of_new) / (weights.sum() + of_new)
+    k = int(np.sum(missed <= 1 - sensitivity + 1e-9))
+    return float(of_positives[order[max(k - 1, 0)]])

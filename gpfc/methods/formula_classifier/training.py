@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from math import fsum
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import clone
@@ -17,10 +19,12 @@ from gpfc.classifiers.logistic import Logistic
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError, unknown
 from gpfc.methods.base.constructor import FeatureConstructor, WeightedFeatureConstructor
+from gpfc.methods.base.training_table import TrainingTable
 from gpfc.methods.formula_classifier import preparing
 from gpfc.methods.formula_classifier.calibrating import Calibration, inner_folds, threshold_for
+from gpfc.methods.formula_classifier.positive_class import usual_positive
 from gpfc.model import inputs
-from gpfc.model.classifier import FittedClassifier
+from gpfc.model.classifier import FittedClassifier, padded
 from gpfc.model.model import Model
 from gpfc.model.new_samples import new_samples
 from gpfc.preprocessing.encoding import indicator_sources
@@ -54,8 +58,7 @@ def train(
     constructor: Any, settings: Settings, X: Any, y: Any, sample_weight: Any, groups: Any
 ) -> Trained:
     samples = _checked_samples(settings, inputs.as_named_table(X), y, sample_weight, groups)
-    classes, labels = inputs.encode_labels(samples.y)
-    positive = _positive(settings, classes.tolist())
+    positive = _positive(settings, inputs.encode_labels(samples.y)[0].tolist())
     names = list(samples.X.columns) if inputs.has_names(samples.X) else None
     covariates, normalization = (
         preparing.covariate_features(samples.X, settings["covariates"]),
@@ -64,6 +67,8 @@ def train(
     if settings["normalize"]:
         table, normalization = preparing.normalized(samples.X, settings["normalize"], covariates)
         samples = samples._replace(X=table)
+    samples = _in_fixed_order(samples, _table_to_sort(constructor, samples, covariates))
+    classes, labels = inputs.encode_labels(samples.y)
 
     model, fitted = _fit_once(constructor, settings, samples, covariates)
     threshold = settings["threshold"]
@@ -78,8 +83,10 @@ def train(
             calibration = Calibration.fit(logits, labels, samples.weights)
             model, logits = _calibrated(model, calibration), calibration(logits)
         if settings["sensitivity"] is not None:
-            of_positives = softmax(logits, axis=1)[labels == positive, positive]
-            threshold = threshold_for(settings["sensitivity"], of_positives)
+            is_positive = labels == positive
+            of_positives = softmax(logits, axis=1)[is_positive, positive]
+            weights = None if samples.weights is None else samples.weights[is_positive]
+            threshold = threshold_for(settings["sensitivity"], of_positives, weights)
     genes = settings["annotation"] or {}
     model = replace(
         model,
@@ -105,24 +112,68 @@ def _checked_samples(
     if weights is not None and settings["classifier"] != "logistic":
         raise GpfcError("sample_weight needs the classifier 'logistic'.")
     if by_class := settings["class_weight"]:
-        classes = np.unique(y).tolist()
-        if strangers := [
-            label for label in by_class if by_class != "balanced" and label not in classes
-        ]:
-            raise unknown("class in class_weight", strangers[0], map(str, classes))
-        weights = compute_sample_weight(by_class, y) * (1 if weights is None else weights)
+        weights = _with_class_weights(by_class, y, np.ones(len(y)) if weights is None else weights)
     samples = _Samples(X, y, weights, None if groups is None else column_or_1d(groups))
     return samples if weights is None or weights.all() else samples.rows(np.flatnonzero(weights))
+
+
+def _with_class_weights(by_class: Any, y: np.ndarray, weights: Floats) -> Floats:
+    classes = np.unique(y[weights > 0] if by_class == "balanced" else y).tolist()
+    if by_class == "balanced":
+        # Unlike a plain sum, fsum gives the same bits in any order of the rows.
+        share = fsum(weights) / len(classes)
+        by_class = {label: share / fsum(weights[y == label]) for label in classes}
+    elif strangers := [label for label in by_class if label not in classes]:
+        raise unknown("class in class_weight", strangers[0], map(str, classes))
+    return compute_sample_weight(by_class, y) * weights
+
+
+def _table_to_sort(constructor: Any, samples: _Samples, covariates: list[str]) -> TrainingTable:
+    """Return the values that the fit will read. A fitted constructor reads only its own columns."""
+    X, y, weights, _ = samples
+    if isinstance(constructor, FrozenEstimator):
+        constructor = constructor.estimator
+        X = X if covariates else padded(new_samples(constructor._model, X).values)
+    return constructor._table(X, y, weights)
+
+
+def _in_fixed_order(samples: _Samples, table: TrainingTable) -> _Samples:
+    """Sort the rows, and number the groups, by their contents alone.
+
+    Then no inner fold, broken tie or rounding depends on the given order or on the groups' names.
+    """
+    order = table.search_order()
+    if samples.groups is None:
+        return samples.rows(order)
+    weights = [] if table.weights is None else [table.weights]
+    rows = np.column_stack([table.values(slice(None)), table.labels, *weights])[order]
+    rows[np.isnan(rows)] = np.inf
+    ranks = np.append(0, (rows[1:] != rows[:-1]).any(axis=1).cumsum())  # equal rows share one
+    groups = pd.factorize(samples.groups[order], use_na_sentinel=False)[0]
+    contents = pd.Series(ranks).groupby(groups).agg(tuple)
+    numbers = contents.argsort().argsort().to_numpy()[groups]
+    among_equals = np.lexsort([numbers, ranks])
+    return samples.rows(order[among_equals])._replace(groups=numbers[among_equals])
 
 
 def _positive(settings: Settings, classes: list[Any]) -> int:
     for name in "threshold", "sensitivity", "positive_class":
         if settings[name] is not None and len(classes) != 2:
             raise GpfcError(f"{name} is for two classes, and there are {len(classes)}.")
-    wanted = settings["positive_class"]
-    if wanted is not None and wanted not in classes:
-        raise unknown("positive class", wanted, map(str, classes))
-    return 1 if wanted is None else classes.index(wanted)
+    if (wanted := settings["positive_class"]) is not None:
+        if wanted not in classes:
+            raise unknown("positive class", wanted, map(str, classes))
+        return classes.index(wanted)
+    if len(classes) == 2 and (usual := usual_positive(classes)) is not None:
+        return usual
+    for name in "threshold", "sensitivity":
+        if settings[name] is not None:
+            raise GpfcError(
+                f"{name} refers to the positive class, and the names {classes[0]!r} and "
+                f"{classes[1]!r} do not tell which that is. Name it with positive_class, or with "
+                "--positive in gpfc fit."
+            )
+    return 1
 
 
 def _fit_once(

@@ -26,8 +26,9 @@ def _unit_square(x_label: str, y_label: str) -> tuple[Figure, Axes]:
 
 def roc(subject: Subject) -> Figure:
     """One curve for two classes, and otherwise one for each class against the rest."""
-    figure, axes = _unit_square("1 - specificity", "Sensitivity")
     classes, positive = subject.estimate.classes, subject.estimate.positive_class
+    of_what = chart_style.short(positive or "each class")
+    figure, axes = _unit_square("1 - specificity", f"Sensitivity for {of_what}")
     actual = np.tile(subject.actual, len(subject.predictions))
     scores = np.vstack(
         [p.scores if p.probabilities is None else p.probabilities for p in subject.predictions]

@@ -30,8 +30,9 @@ def _statistics(performance: Performance, estimate: Estimate) -> dict[str, str]:
     }
     if estimate.positive_class is not None:
         positive = estimate.classes.index(estimate.positive_class)
-        rows["Sensitivity %"] = percent(performance.sensitivity[positive])
-        rows["Specificity %"] = percent(performance.specificity[positive])
+        found, other = estimate.positive_class, estimate.classes[1 - positive]
+        rows[f"Sensitivity % ({found})"] = percent(performance.sensitivity[positive])
+        rows[f"Specificity % ({other})"] = percent(performance.specificity[positive])
     error = performance.calibration_error
     rows["Brier score"] = fraction(performance.brier_score)
     rows["Calibration error"] = UNDEFINED if error is None else f"{error:.3f}"
