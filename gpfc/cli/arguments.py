@@ -1,12 +1,9 @@
 """Arguments that several subcommands take."""
 
 import argparse
-import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from gpfc.errors import GpfcError
 from gpfc.io.options import OPTIONS, Options, flag
 
 
@@ -47,13 +44,12 @@ def table_options(options: argparse.Namespace) -> Options:
     return Options.checked(**{name: getattr(options, name) for name in OPTIONS})
 
 
-def require_writable(output: Path, inputs: Iterable[Path | None]) -> None:
-    """Check before any work that `output` can be written, and would overwrite no input."""
-    if output.exists() and not output.is_file():
-        raise GpfcError(f"{output} is no file. Give --output a file's name.")
-    if not (output.parent.is_dir() and os.access(output.parent, os.W_OK)):
-        raise GpfcError(
-            f"{output.parent} is no folder that you can write to. Set another --output."
-        )
-    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise GpfcError(f"{output} is also an input, and would be lost. Set another --output.")
+def data_files(options: argparse.Namespace) -> list[Path | None]:
+    """Return DATA and its labels, which for a GCT file may be in a CLS file beside it."""
+    beside = options.data.parent.glob("*.cls") if ".gct" in options.data.name else []
+    return [options.data, table_options(options).labels, *beside]
+
+
+def add_force(parser: Any) -> None:
+    about = "let an output replace a file that gpfc did not write"
+    parser.add_argument("--force", action="store_true", help=about)

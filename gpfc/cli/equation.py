@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from gpfc.cli.arguments import add_command, require_writable
+from gpfc.cli.arguments import add_command, add_force
+from gpfc.cli.outputs import EQUATION, WORKBOOK, require_writable
 from gpfc.cli.predict import require_classifier
 from gpfc.errors import GpfcError
 from gpfc.files import replacing
@@ -23,6 +24,7 @@ def add_to(commands: Any) -> None:
     add("--format", choices=list(FORMATS), default="text", help="default: text")
     about = "default: print it, or put a workbook beside MODEL"
     add("--output", type=Path, metavar="FILE", help=about)
+    add_force(parser)
     parser.set_defaults(command=_equation)
 
 
@@ -31,16 +33,16 @@ def _equation(options: argparse.Namespace) -> None:
 
     model: Any = load(options.model)
     require_classifier(model._model)
-    equation, output = model.equation(options.format), options.output
-    if isinstance(equation, bytes):
-        if not output and (output := options.model.with_suffix(".xlsx")).exists():
-            raise GpfcError(f"{output} exists. Name the workbook with --output.")
-        if output.suffix.lower() != ".xlsx":
-            raise GpfcError(f"--output must end in .xlsx, unlike {output}.")
-    if not output:
+    equation = model.equation(options.format)
+    is_workbook = isinstance(equation, bytes)
+    if not options.output and not is_workbook:
         print(equation, end="")
         return
-    require_writable(output, [options.model])
-    with replacing(output) as stream:
-        stream.write(equation if isinstance(equation, bytes) else equation.encode())
-    print(f"Wrote {output}.")
+    if not options.output:
+        options.output = options.model.with_suffix(".xlsx")
+        if options.output.exists() and not options.force:  # someone may have typed into it
+            raise GpfcError(f"{options.output} exists. Name the workbook with --output.")
+    require_writable(options, [options.model], output=WORKBOOK if is_workbook else EQUATION)
+    with replacing(options.output) as stream:
+        stream.write(equation if is_workbook else equation.encode())
+    print(f"Wrote {options.output}.")

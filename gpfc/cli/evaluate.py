@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpfc.cli.arguments import add_command, add_data, table_options
+from gpfc.cli.arguments import add_command, add_data, add_force, data_files, table_options
+from gpfc.cli.outputs import require_writable
 from gpfc.cli.predict import require_classifier
-from gpfc.cli.validation_outputs import add_validation_outputs, check_validation_outputs, present
+from gpfc.cli.validation_outputs import VALIDATION_OUTPUTS, add_validation_outputs, present
 from gpfc.errors import GpfcError
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ def add_to(commands: Any) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a file from gpfc fit")
     add_data(parser)
     add_validation_outputs(parser)
+    add_force(parser)
     parser.set_defaults(command=_evaluate)
 
 
@@ -36,7 +38,7 @@ def _evaluate(options: argparse.Namespace) -> None:
     from gpfc.report.terminal import plain_console
 
     out, reading = plain_console(), table_options(options)
-    check_validation_outputs(options, [options.model, options.data, reading.labels])
+    require_writable(options, [options.model, *data_files(options)], **VALIDATION_OUTPUTS)
     fitted = load(options.model)
     require_classifier(fitted._model)
     model, classes = fitted._model, [str(label) for label in fitted.classes_]

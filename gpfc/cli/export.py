@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from gpfc.cli.arguments import add_command, require_writable
+from gpfc.cli.arguments import add_command, add_force
+from gpfc.cli.outputs import MODEL, require_writable
 from gpfc.errors import GpfcError, printable
 from gpfc.io.options import flag
 
@@ -29,6 +30,7 @@ def add_to(commands: Any) -> None:
     for name in _FILTERS:
         parser.add_argument(flag(name), help="as in individuals.parquet")
     parser.add_argument("--output", type=Path, metavar="FILE", required=True, help="as model.json")
+    add_force(parser)
     parser.set_defaults(command=_export)
 
 
@@ -43,7 +45,8 @@ def _export(options: argparse.Namespace) -> None:
     from gpfc.results.reading import read_results
     from gpfc.results.schema import KEY, SCHEMAS, table_path
 
-    require_writable(options.output, [table_path(options.results, name) for name in SCHEMAS])
+    tables = [table_path(options.results, name) for name in SCHEMAS]
+    require_writable(options, [*tables, *options.results.glob("*/**/*")], output=MODEL)
     runs = read_results(options.results).individuals
     if runs.empty:
         raise GpfcError(f"{options.results} holds no formulas: none of its methods is a search.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gpfc.classifiers import MODEL_CLASSIFIERS
-from gpfc.cli.arguments import add_command, add_data, count
+from gpfc.cli.arguments import add_command, add_data, add_force, count
 from gpfc.cli.validation_outputs import add_validation_outputs
 from gpfc.methods import METHODS
 from gpfc.preprocessing import NORMALIZATIONS
@@ -21,6 +21,7 @@ def add_to(commands: Any) -> None:
     add_data(parser)
     add = parser.add_argument
     add("--output", type=Path, metavar="FILE", required=True, help="the model, as JSON")
+    add_force(parser)
     add("--seed", type=int, default=0, metavar="N", help="of the search and the folds; default: 0")
     add("--jobs", type=count, metavar="N", help="threads, which change no result; default: all")
     _add_model_options(parser.add_argument_group("the model"))

@@ -10,10 +10,11 @@ from rich.console import Console
 from rich.progress import Progress
 from sklearn.base import clone
 
-from gpfc.cli.arguments import require_writable, table_options
+from gpfc.cli.arguments import data_files, table_options
 from gpfc.cli.fit_progress import FitProgress
 from gpfc.cli.fit_settings import unfitted_classifier
-from gpfc.cli.validation_outputs import check_validation_outputs, present
+from gpfc.cli.outputs import MODEL, require_writable
+from gpfc.cli.validation_outputs import VALIDATION_OUTPUTS, present
 from gpfc.errors import GpfcError, printable
 from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimate import Protocol, baseline_seconds, cross_validated
@@ -28,9 +29,8 @@ from gpfc.report.terminal import plain_console
 def fit(options: argparse.Namespace) -> None:
     out, log = plain_console(), plain_console(stderr=True)
     reading = table_options(options)
-    inputs = [options.data, reading.labels, options.annotation]
-    require_writable(options.output, inputs)
-    check_validation_outputs(options, [*inputs, options.output])
+    inputs = [*data_files(options), options.annotation]
+    require_writable(options, inputs, output=MODEL, **VALIDATION_OUTPUTS)
     unfitted = unfitted_classifier(options)
     table = read(
         options.data,

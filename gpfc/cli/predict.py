@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpfc.cli.arguments import add_command, add_data, require_writable, table_options
+from gpfc.cli.arguments import add_command, add_data, add_force, data_files, table_options
+from gpfc.cli.outputs import PREDICTIONS, features_of, require_writable
 from gpfc.errors import GpfcError, UnlikeDataWarning, printable
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def _add_parser(
     about = "ending in .csv, .tsv, .xlsx or .parquet; default: print CSV"
     add("--output", type=Path, metavar="FILE", help=about)
     add("--warnings", action="store_true", help="add a column that says why a sample is in doubt")
+    add_force(parser)
     parser.set_defaults(command=partial(_apply, columns_of))
     return parser
 
@@ -103,17 +105,14 @@ def _features(model: "Model", _X: object, values: "Floats", _options: object) ->
 
 def _apply(columns_of: Callable[..., Columns], options: argparse.Namespace) -> None:
     from gpfc.io.reading import read_new_samples
-    from gpfc.io.writing import SUFFIXES, delimited_text, write_table
+    from gpfc.io.writing import delimited_text, write_table
     from gpfc.model import model_file
     from gpfc.model.checks import check
     from gpfc.model.new_samples import new_samples
 
-    reading = table_options(options)
-    if output := options.output:
-        require_writable(output, [options.model, options.data, reading.labels])
-        if output.suffix.lower() not in SUFFIXES:
-            raise GpfcError(f"--output must end in one of {', '.join(SUFFIXES)}, not {output}.")
-    model = model_file.read(options.model)
+    reading, model, output = table_options(options), model_file.read(options.model), options.output
+    kind = PREDICTIONS if columns_of is _predictions else features_of(set(model.names.values()))
+    require_writable(options, [options.model, *data_files(options)], output=kind)
     table = read_new_samples(options.data, reading, model.required())
     print("\n".join(table.account), file=sys.stderr)
     samples = new_samples(model, table.X)

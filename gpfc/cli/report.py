@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from gpfc.cli.arguments import add_command, require_writable
-from gpfc.errors import GpfcError
+from gpfc.cli.arguments import add_command, add_force
+from gpfc.cli.outputs import SWEEP_REPORT, require_writable
 
 
 def add_to(commands: Any) -> None:
@@ -42,21 +42,19 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "--output", type=Path, metavar="FILE", help="default: report.html in the first RESULTS"
     )
+    add_force(parser)
     parser.set_defaults(command=_report)
 
 
 def _report(options: argparse.Namespace) -> None:
-    page = options.output or options.results[0] / "report.html"
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise GpfcError(f"--output is a web page, and must end in .html, unlike {page}.")
-
     from gpfc.report.sweep.contents import make_report
     from gpfc.report.sweep.page import write_report
     from gpfc.report.sweep.study import read_study
     from gpfc.report.terminal import plain_console, print_report
 
     study = read_study(options.results, options.against, options.metric, options.classifier)
-    require_writable(page, [])
+    page = options.output = options.output or options.results[0] / "report.html"
+    require_writable(options, [], output=SWEEP_REPORT)
     report, console = make_report(study), plain_console()
     print_report(console, report.remarks, report.tables())
     folder = write_report(report, page)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpfc.cli.arguments import require_writable
-from gpfc.errors import GpfcError
+from gpfc.cli.outputs import HELD_OUT_PREDICTIONS, MODEL_REPORT, STATISTICS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +15,12 @@ if TYPE_CHECKING:
     from gpfc.evaluation.estimate import Validation
     from gpfc.model.model import Model
 
+VALIDATION_OUTPUTS = {
+    "report": MODEL_REPORT,
+    "json": STATISTICS,
+    "predictions": HELD_OUT_PREDICTIONS,
+}
+
 
 def add_validation_outputs(group: Any) -> None:
     for name, about in (
@@ -24,29 +29,6 @@ def add_validation_outputs(group: Any) -> None:
         ("--predictions", "write each sample's held-out probabilities, as for gpfc predict"),
     ):
         group.add_argument(name, type=Path, metavar="FILE", help=about)
-
-
-def check_validation_outputs(options: argparse.Namespace, others: Sequence[Path | None]) -> None:
-    """Find mistakes before the work. `others` are the command's other files."""
-    from gpfc.io.writing import SUFFIXES
-
-    taken = [path.resolve() for path in others if path]
-    for name, suffixes in (
-        ("report", (".html", ".htm")),
-        ("json", (".json",)),
-        ("predictions", SUFFIXES),
-    ):
-        if path := getattr(options, name):
-            if path.suffix.lower() not in suffixes:
-                raise GpfcError(f"--{name} must end in {' or '.join(suffixes)}, unlike {path}.")
-            if path.resolve() in taken:
-                raise GpfcError(
-                    f"{path} is also another file of this command. Set another --{name}."
-                )
-            try:
-                require_writable(path, others)
-            except GpfcError as error:
-                raise GpfcError(str(error).replace("--output", f"--{name}")) from None
 
 
 def present(

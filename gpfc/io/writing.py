@@ -10,12 +10,11 @@ from gpfc.errors import GpfcError
 from gpfc.files import replacing
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
-SUFFIXES = (*_DELIMITERS, ".xlsx", ".parquet")
 _MOST_IN_A_SHEET = (1_048_575, 16_384)
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write a table in the format that the file's name ends in, which is one of `SUFFIXES`."""
+    """Write a table in the format that the file's name ends in: CSV, TSV, XLSX or Parquet."""
     suffix = path.suffix.lower()
     if suffix == ".xlsx" and any(map(int.__gt__, table.shape, _MOST_IN_A_SHEET)):
         raise GpfcError(f"The table is too large for a sheet. Write {path.with_suffix('.csv')}.")
@@ -27,6 +26,19 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             table.to_excel(stream, index=False, engine="xlsxwriter", engine_kwargs=as_text)
         else:
             stream.write(delimited_text(table, _DELIMITERS[suffix]).encode())
+
+
+def written_columns(path: Path) -> list[str]:
+    """Return the names of the columns in a file such as `write_table` writes."""
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        from pyarrow.parquet import read_schema
+
+        return read_schema(path).names
+    if suffix == ".xlsx":
+        sheets = pd.read_excel(path, sheet_name=None, nrows=0, engine="calamine")
+        return [str(name) for sheet in sheets.values() for name in sheet.columns]
+    return list(pd.read_csv(path, sep=_DELIMITERS[suffix], nrows=0).columns)
 
 
 def delimited_text(table: pd.DataFrame, delimiter: str = ",") -> str:

@@ -47,6 +47,7 @@ class Estimate(Schema):
     classes: list[str]
     positive_class: str | None  # of two, the one that sensitivity and specificity refer to
     n_samples: int
+    n_unclassified: int = 0  # further samples of a cohort, to which the model gave no class
     n_groups: int | None
     n_folds: int | None = None
     n_repeats: int = 1

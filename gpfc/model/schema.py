@@ -13,7 +13,7 @@ from gpfc.preprocessing import NORMALIZATIONS
 from gpfc.validation import NonEmptyList, Schema, Share, between, one_of
 
 FORMAT = "gpfc-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Count = Annotated[int, between(1, 2**31 - 1)]
 Matrix = list[list[float]]
