@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr
-from sklearn.metrics import log_loss, roc_auc_score
+from scipy.special import expit
+from scipy.stats import sem
+from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
 from suite import data_sets
 
@@ -22,6 +23,18 @@ from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimate import Protocol, cross_validated, held_out, permutation_p_value
 from gpfc.evaluation.performance import performance
 
+DESIGNS = [  # the classes' sizes, the columns, the classes' distance, a group's size, the tables
+    ((30, 30), 5, 2.0, 1, 1_000),
+    ((30, 30), 200, 2.0, 1, 600),
+    ((300, 300), 10, 2.0, 1, 400),
+    ((55, 5), 20, 2.0, 1, 200),
+    ((30, 30), 200, 0.0, 1, 200),
+    ((30, 30), 5, 1.0, 1, 200),
+    ((30, 30), 5, 3.5, 1, 150),
+    ((30, 30), 20, 2.0, 3, 200),
+    ((20, 20, 20), 20, 2.0, 1, 150),
+]
+
 
 def classifier(**options):
     return gpfc.FormulaClassifier(gpfc.BoostedGPFC(random_state=0), **options)
@@ -31,50 +44,82 @@ def as_predictions(probabilities):
     return Predictions(probabilities.argmax(axis=1), probabilities, probabilities=probabilities)
 
 
-def two_normal_classes(random, n_samples, n_features, distance):
-    """The classes' means lie `distance` apart, in equal parts along the first three columns."""
-    labels, X = np.arange(n_samples) % 2, random.normal(size=(n_samples, n_features))
-    X[:, :3] += labels[:, None] * distance / np.sqrt(min(3, n_features))
-    return Dataset.of(pd.DataFrame(X).add_prefix("g"), pd.Series(labels), None)
+def normal_classes(random, sizes, n_features, distance, group_size=1):
+    """Any two classes' means lie `distance` apart, along the first three columns.
+
+    The samples of a group are of one class, and share 64% of their variance.
+    """
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    groups = np.arange(len(labels)) // group_size
+    shared, own = random.normal(size=(2, len(labels), n_features))
+    X, n_signals = 0.8 * shared[groups] + 0.6 * own, min(3, n_features)
+    means = np.eye(3) / np.sqrt(2) if len(sizes) == 3 else np.array([[0], [n_signals**-0.5]])
+    X[:, :n_signals] += distance * means[labels]
+    groups = pd.Series(groups) if group_size > 1 else None
+    return Dataset.of(pd.DataFrame(X).add_prefix("g"), pd.Series(labels), groups)
+
+
+def statistics(own):
+    """The sensitivity is the last class's."""
+    return own.auc, own.balanced_accuracy, own.accuracy, own.sensitivity[-1], own.brier_score
+
+
+def print_coverage(design, results):
+    """Each result is a table's estimated performance, and the true one."""
+    triples = [
+        [(s.low, s.high, t.value) for s, t in zip(*map(statistics, result), strict=True)]
+        for result in results
+    ]
+    names = "AUC", "balanced accuracy", "accuracy", "sensitivity", "Brier score"
+    print(f"{design}, {len(triples):,} tables")
+    for name, (low, high, truth) in zip(names, np.transpose(triples, (1, 2, 0)), strict=True):
+        is_held = (low <= truth) & (truth <= high)
+        print(
+            f"  {name} {truth.mean():.2f}: {is_held.mean():.1%} (standard error "
+            f"{sem(is_held):.1%}), {np.mean(high - low):.3f} wide",
+            flush=True,
+        )
 
 
 def coverage(_):
-    """The share of 95% intervals that hold the true AUC."""
+    """The share of a fixed model's 95% intervals that hold the truth."""
     random = np.random.default_rng(0)
-    for n_samples in 60, 600:
+
+    def tested(sizes, distance, group_size=1):
+        data = normal_classes(random, sizes, 1, distance, group_size)
+        log_odds = distance * (data.X.to_numpy() - distance / 2)
+        return performance(data.labels, [as_predictions(expit(log_odds * [-1, 1]))], data.groups)
+
+    for sizes in (30, 30), (300, 300), (55, 5):
         for distance, group_size in (0.5, 1), (1.2, 1), (2.3, 1), (1.2, 3):
-            truth, n_held = ndtr(distance / np.sqrt(2)), 0
-            groups = np.arange(n_samples) // group_size
-            for _ in range(1000):
-                shared, own = random.normal(size=(2, n_samples))
-                scores = 0.8 * shared[groups] + 0.6 * own + distance * (groups % 2)
-                predictions = [as_predictions(expit(scores[:, None] * [-1, 1]))]
-                auc = performance(groups % 2, predictions, groups if group_size > 1 else None).auc
-                n_held += auc.low <= truth <= auc.high
-            print(f"Fixed model, {n_samples} samples in groups of {group_size}, ", end="")
-            print(f"AUC {truth:.2f}: {n_held / 10:.1f}% of 1,000")
+            if sizes[1] % group_size == 0:
+                truth = tested(np.multiply(sizes, 2_000_000 // sum(sizes)), distance)
+                results = ((tested(sizes, distance, group_size), truth) for _ in range(2_000))
+                print_coverage(f"{sizes} samples in groups of {group_size}", results)
 
 
 def cv_coverage(_):
-    """The share of cross-validated intervals that hold the AUC of the model from all samples."""
-    random = np.random.default_rng(0)
-    new = two_normal_classes(random, 50_000, 200, 2.0)
-    for n_samples, n_features, n_tables in (60, 200, 200), (60, 5, 100), (600, 10, 100):
-        n_held = 0
+    """The share of cross-validated intervals that hold the truth of the model from all samples."""
+
+    def results(random, sizes, n_features, distance, group_size, n_tables):
+        new = normal_classes(random, np.multiply(sizes, 24_000 // sum(sizes)), n_features, distance)
         for _ in range(n_tables):
-            data = two_normal_classes(random, n_samples, n_features, 2.0)
-            auc = held_out(classifier(), data, Protocol().splits(data))[0].auc
-            fitted = classifier().fit(data.X, data.labels)
-            scores = fitted.decision_function(new.X[fitted.required_features_])
-            n_held += auc.low <= roc_auc_score(new.labels, scores) <= auc.high
-        print(f"{n_samples} x {n_features}: {n_held / n_tables:.1%} of {n_tables}", flush=True)
+            data = normal_classes(random, sizes, n_features, distance, group_size)
+            model = classifier().fit(data.X, data.labels)._model
+            tested = model.classify(new.X[model.required()].to_numpy())
+            estimated = held_out(classifier(), data, Protocol().splits(data))[0]
+            yield estimated, performance(new.labels, [tested])
+
+    for seed, design in enumerate(DESIGNS):
+        name = "{} samples, {} columns, distance {}, groups of {}".format(*design)
+        print_coverage(name, results(np.random.default_rng(seed), *design))
 
 
 def noise(_):
     """How often the p-value is under 0.05 when the labels mean nothing."""
     random, n_significant = np.random.default_rng(0), 0
     for seed in range(200):
-        data = two_normal_classes(random, 30, 40, 0.0)
+        data = normal_classes(random, (15, 15), 40, 0.0)
         observed = cross_validate(classifier(), data, Protocol(2, seed=seed).splits(data)[0])
         # None of 20 permutations may be as good, which the first few often settle.
         protocols = (Protocol(2, n_permutations=n, seed=seed) for n in (1, 4, 20))
@@ -89,7 +134,7 @@ def growth(_):
     """The CPU time of the whole estimate, with its baselines, as the rows grow."""
     random = np.random.default_rng(0)
     for n_samples in 300, 6_250, 25_000, 100_000:  # the first loads the kernels
-        data = two_normal_classes(random, n_samples, 10, 2.0)
+        data = normal_classes(random, [n_samples // 2] * 2, 10, 2.0)
         model, began = classifier().fit(data.X, data.labels)._model, time.process_time()
         cross_validated(classifier(), model, data, Protocol())
         print(f"{n_samples:,} rows: {time.process_time() - began:.1f} s", flush=True)

@@ -21,7 +21,7 @@ from gpfc.evaluation.baselines import ElasticNetPanel
 from gpfc.evaluation.cross_validation import cross_validate
 from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.metrics import auc
-from gpfc.evaluation.performance import performance, variance_inflation
+from gpfc.evaluation.performance import performance, ranked_within, variance_inflation
 from gpfc.evaluation.splits import Fold
 from gpfc.methods.formula_classifier import FormulaClassifier, preparing
 from gpfc.model.estimate import Estimate, PanelSize, Performance
@@ -124,7 +124,15 @@ def held_out(
     predictions = [cross_validate(method, data, folds, after_fit=note) for folds in splits]
     held_out_auc = float(np.mean([_pooled_auc(data.labels, own) for own in predictions]))
     inflation = variance_inflation(training_aucs[0], held_out_auc)
-    return performance(data.labels, predictions, data.groups, positive, inflation), predictions
+    # Each fold's model scores on a scale of its own, which lowers the pooled AUC. The saved model
+    # has one scale, so the interval reaches as high as that of the ranks within the folds does.
+    pooled, ranked = (
+        performance(data.labels, own, data.groups, positive, inflation)
+        for own in (predictions, list(map(ranked_within, splits, predictions)))
+    )
+    assert pooled.auc and ranked.auc
+    reach = pooled.auc.model_copy(update={"high": max(pooled.auc.high, ranked.auc.high)})
+    return pooled.model_copy(update={"auc": reach}), predictions
 
 
 def fixed_model_estimate(model: Model, data: Dataset, predictions: list[Predictions]) -> Estimate:

@@ -4,6 +4,7 @@ Each statistic is a share, and to first order a sum of one term per sample, its 
 are summed within each group, and those sums give the variance; for the AUC that is DeLong's. The
 interval is Wilson's, for the number of independent samples that would give the same variance. So it
 stays between 0 and 1, is Wilson's own for a plain share, and takes time in proportion to the rows.
+A variance that rests on a few samples is itself uncertain, which Student's t allows for.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,15 +15,19 @@ from scipy import stats
 
 from gpfc.classifiers.base import Predictions
 from gpfc.compiled import Floats, Ints
+from gpfc.evaluation.splits import Fold
 from gpfc.model.estimate import CalibrationBin, Performance, Statistic
 
 _MOST_BINS, _SAMPLES_PER_BIN = 10, 15
+_NO_VARIANCE = 1e-20
 
 
 class _Share(NamedTuple):
     value: float
     influences: Floats
     subsets: list[np.ndarray]  # it is a mean over each of these sets of samples
+    counts_hits: bool = True  # of samples or pairs, where the Brier score sums graded errors
+    degrees_of_freedom: float = np.inf  # of its variance, unless the value itself implies that
 
 
 def performance(
@@ -54,14 +59,15 @@ def performance(
     def auc(p: Predictions) -> _Share:
         scores = p.scores if p.probabilities is None else p.probabilities
         labels = [positive] if n_classes == 2 else present
-        return _average([_auc(scores[:, label], actual == label) for label in labels])
+        share = _average([_auc(scores[:, label], actual == label) for label in labels])
+        return share._replace(degrees_of_freedom=_degrees_of_freedom(share.influences, actual))
 
     def balanced_accuracy(p: Predictions) -> _Share:
         return _average([_mean(p.labels == actual, actual == label) for label in present])
 
     def half_brier_score(p: Predictions) -> _Share:
         errors = np.eye(n_classes)[actual] - np.asarray(p.probabilities)
-        return _mean(np.square(errors).sum(axis=1) / 2, everyone)
+        return _mean(np.square(errors).sum(axis=1) / 2, everyone)._replace(counts_hits=False)
 
     bins = _calibration(actual, repeats, positive) if has_probabilities else []
     error = sum(abs(b.predicted - b.observed) * b.n_samples for b in bins) / len(actual)
@@ -95,6 +101,15 @@ def variance_inflation(training_auc: float, held_out_auc: float) -> float:
     return float(2 - stats.norm.ppf(held_out_auc) / stats.norm.ppf(training_auc))
 
 
+def ranked_within(folds: Sequence[Fold], predictions: Predictions) -> Predictions:
+    """Replace each score by its quantile in its fold, so that all folds' scores share one scale."""
+    scores = predictions.scores if predictions.probabilities is None else predictions.probabilities
+    quantiles = np.empty(scores.shape)
+    for _, test in folds:
+        quantiles[test] = (stats.rankdata(scores[test], axis=0) - 0.5) / len(test)
+    return Predictions(predictions.labels, quantiles)
+
+
 def _mean(values: np.ndarray, subset: np.ndarray) -> _Share:
     mean = float(values[subset].mean())
     return _Share(mean, subset * (values - mean) / subset.sum(), [subset])
@@ -114,7 +129,18 @@ def _auc(scores: Floats, is_member: np.ndarray) -> _Share:
     for side in is_member, ~is_member:
         placements[side] = (ranks[side] - stats.rankdata(scores[side])) / (~side).sum()
     members, others = _mean(placements, is_member), _mean(1 - placements, ~is_member)
-    return _Share(members.value, members.influences + others.influences, [is_member, ~is_member])
+    # DeLong's variance of each side's placements divides by one less than their number.
+    sizes = np.where(is_member, is_member.sum(), (~is_member).sum())
+    influences = (members.influences + others.influences) * np.sqrt(sizes / (sizes - 1).clip(1))
+    return _Share(members.value, influences, [is_member, ~is_member])
+
+
+def _degrees_of_freedom(influences: Floats, actual: Ints) -> float:
+    """Welch and Satterthwaite's, for a variance that has a part from each class."""
+    parts, sizes = np.bincount(actual, np.square(influences)), np.bincount(actual)
+    if parts.sum() <= _NO_VARIANCE:
+        return np.inf
+    return float(parts.sum() ** 2 / np.sum(np.square(parts) / (sizes - 1).clip(1)))
 
 
 def _with_interval(
@@ -123,22 +149,33 @@ def _with_interval(
     value, subsets = float(np.mean([share.value for share in repeats])), repeats[0].subsets
     variance = np.mean([np.square(share.influences).sum() for share in repeats])
     sizes, z = [subset.sum() for subset in subsets], stats.norm.ppf(0.975)
-    n_units = len(subsets[0])
+    n_units, n = len(subsets[0]), value * (1 - value) / max(variance, _NO_VARIANCE)
+    n *= (z / stats.t.ppf(0.975, np.median([each.degrees_of_freedom for each in repeats]))) ** 2
+    if repeats[0].counts_hits:
+        # No such share can vary more than a plain one of the smallest subset. One that is high by
+        # luck shows too little variance, so it earns no more certainty than a perfect one.
+        n = np.clip(n, min(sizes), _n_if_perfect(sizes))
     if groups is not None:
         sizes = [len(np.unique(groups[subset])) for subset in subsets]
         n_units = len(np.unique(groups[np.any(subsets, axis=0)]))
         if min(sizes) < 2:
             return Statistic(value=scale * value, low=0.0, high=float(scale))
         between = np.mean([np.square(np.bincount(groups, s.influences)).sum() for s in repeats])
-        variance = max(variance, between * n_units / (n_units - 1))
+        n /= max(1, between * n_units / (n_units - 1) / max(variance, _NO_VARIANCE))
         z = stats.t.ppf(0.975, n_units - 1)
-    # A perfect result shows no variance. It then counts as a mean of shares of these sizes.
-    n_if_perfect = min(len(sizes) ** 2 / sum(1 / size for size in sizes), n_units)
-    n = (value * (1 - value) / variance if variance > 1e-20 else n_if_perfect) / inflation
+    n = (n if variance > _NO_VARIANCE else min(_n_if_perfect(sizes), n_units)) / inflation
     centre = (value + z**2 / (2 * n)) / (1 + z**2 / n)
     width = z * np.sqrt(value * (1 - value) / n + (z / (2 * n)) ** 2) / (1 + z**2 / n)
     low, high = np.clip([centre - width, centre + width], [0, value], [value, 1]).tolist()
     return Statistic(value=scale * value, low=scale * low, high=scale * high)
+
+
+def _n_if_perfect(sizes: Sequence[int]) -> float:
+    """A perfect result shows no variance. It counts as a mean of plain shares of these sizes.
+
+    For the AUC, that is the limit at 1 of Hanley and McNeil's variance in Newcombe's form.
+    """
+    return len(sizes) ** 2 / sum(1 / size for size in sizes)
 
 
 def _calibration(

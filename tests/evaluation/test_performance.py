@@ -1,14 +1,17 @@
 """Each statistic of a validation, against scikit-learn, SciPy or a worked example."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from scipy.special import softmax
 from sklearn import metrics
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import calibration_curve
 
 from gpfc.classifiers.base import Predictions
-from gpfc.evaluation.estimate import permuted
+from gpfc.evaluation.dataset import Dataset
+from gpfc.evaluation.estimate import Protocol, held_out, permuted
 from gpfc.evaluation.performance import performance, variance_inflation
 
 
@@ -62,13 +65,57 @@ def test_a_plain_share_gets_wilsons_interval_and_repeats_do_not_narrow_it(is_per
         assert (accuracy.low, accuracy.high) == pytest.approx(expected)
 
 
-def test_the_auc_interval_is_delongs_in_a_large_sample():
-    actual, own = predicted(2000)
-    chances = own.probabilities[:, 1]
-    pairs = (np.sign(chances[actual == 1, None] - chances[actual == 0]) + 1) / 2
-    error = np.sqrt(sum(pairs.mean(axis=axis).var(ddof=1) / 1000 for axis in (0, 1)))
-    auc = performance(actual, [own]).auc
-    assert (auc.high - auc.low) / 2 == pytest.approx(1.96 * error, rel=0.01)
+def auc_of(positives, negatives):
+    scores = np.r_[positives, negatives][:, None] * [-1, 1]
+    actual = np.repeat([1, 0], [len(positives), len(negatives)])
+    return performance(actual, [Predictions(scores.argmax(axis=1), scores)]).auc
+
+
+@pytest.mark.parametrize(
+    "positives", [[-0.7, 0, 0.3, 0.6, 1.1], np.random.default_rng(1).normal(1, size=1000).round(1)]
+)
+def test_the_auc_interval_has_delongs_variance(positives):
+    negatives = np.random.default_rng(0).normal(size=11 * len(positives)).round(1)
+    pairs = (np.sign(np.subtract.outer(positives, negatives)) + 1) / 2
+    placements = pairs.mean(axis=1), pairs.mean(axis=0)
+    variance = sum(each.var(ddof=1) / len(each) for each in placements)
+    t = stats.t.ppf(0.975, stats.ttest_ind(*placements, equal_var=False).df)
+    auc = auc_of(positives, negatives)
+    for end in auc.low, auc.high:  # Wilson's rule scales the variance to each end
+        at_end = variance * end * (1 - end) / (auc.value * (1 - auc.value))
+        assert abs(end - auc.value) == pytest.approx(t * np.sqrt(at_end))
+
+
+def test_a_nearly_perfect_auc_is_no_surer_than_a_perfect_one():
+    negatives = np.arange(30.0)
+    nearly, perfect = (auc_of(negatives + shift, negatives) for shift in (26.5, 30))
+    assert nearly.value < perfect.value == 1 and nearly.low < perfect.low - (1 - nearly.value)
+
+
+def test_the_auc_interval_holds_the_truth_with_five_positives():
+    random, truth = np.random.default_rng(0), stats.norm.cdf(1.2 / np.sqrt(2))
+    aucs = [auc_of(random.normal(1.2, size=5), random.normal(size=55)) for _ in range(200)]
+    assert np.mean([auc.low <= truth <= auc.high for auc in aucs]) >= 0.93
+
+
+class ShiftedByItsFold(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.shift_ = X.x.sum()
+        return self
+
+    def decision_function(self, X):
+        return X.x.to_numpy() + self.shift_
+
+    def predict(self, X):
+        return (X.x.to_numpy() > 1) * 1
+
+
+def test_the_interval_reaches_the_auc_that_pooling_unlike_scales_hides():
+    labels = np.arange(200) % 2
+    x = np.random.default_rng(0).normal(2 * labels)
+    data = Dataset.of(pd.DataFrame({"x": x}), pd.Series(labels))
+    auc = held_out(ShiftedByItsFold(), data, Protocol().splits(data))[0].auc
+    assert auc.value + 0.15 < metrics.roc_auc_score(labels, x) < auc.high
 
 
 def test_copies_of_a_sample_in_one_group_add_no_certainty():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.stats import chi2
 
 from gpfc.model.estimate import Estimate, Performance, Statistic
 from gpfc.preprocessing import NORMALIZATIONS
@@ -26,6 +27,14 @@ def _main_statistic(performance: Performance) -> Statistic:
     return performance.balanced_accuracy or performance.accuracy
 
 
+def _unclassified(estimate: Estimate) -> str:
+    count = estimate.n_unclassified
+    return (
+        f"It gave no class to {count:,} more ({count / (count + estimate.n_samples):.1%} of all), "
+        "which the statistics leave out."
+    )
+
+
 def verdict(subject: Subject) -> list[str]:
     """Say how good the model is."""
     estimate, n_features = subject.estimate, len(subject.model.selected())
@@ -40,6 +49,8 @@ def verdict(subject: Subject) -> list[str]:
         + (f", where guessing would give {1 / len(estimate.classes):.0%}" if n_present > 1 else "")
         + (f", and its AUC is {own.auc.value:.2f}." if own.auc else ".")
     ]
+    if estimate.n_unclassified:
+        sentences.append(_unclassified(estimate))
     if estimate.positive_class is not None:
         positive = estimate.classes.index(estimate.positive_class)
         sensitivity, specificity = own.sensitivity[positive], own.specificity[positive]
@@ -51,9 +62,8 @@ def verdict(subject: Subject) -> list[str]:
             )
     for name, baseline in list(estimate.baselines.items())[1:]:  # the first is the majority class
         theirs = _main_statistic(baseline).value
-        relation = "lower" if theirs < main.low else "higher" if theirs > main.high else None
-        relation = f"clearly {relation}" if relation else "within that interval"
-        sentences.append(f"{_BASELINES[name]} scores {theirs:.0%}, which is {relation}.")
+        place = "below" if theirs < main.low else "above" if theirs > main.high else "within"
+        sentences.append(f"{_BASELINES[name]} scores {theirs:.0%}, which is {place} that interval.")
     if estimate.p_value is not None:
         sentences.append(
             f"Against {estimate.n_permutations:,} repeats of the whole search with shuffled "
@@ -72,22 +82,25 @@ def doubts(subject: Subject) -> Iterator[str]:
             "sensitivity is" if own.auc else "sensitivity, the AUC and the balanced accuracy are"
         )
         yield f"No sample is of the class {', '.join(absent)}, so its {undefined} undefined."
-    is_insignificant = estimate.p_value is not None and estimate.p_value > 0.05
     if own.auc and main.low <= 1 / len(sizes):
-        yield "The result is not clearly better than guessing. The model may have learnt noise."
-    elif is_insignificant:
-        yield "The permutation test does not rule out chance. It needs 19 permutations or more."
+        yield (
+            "Its scores rank the samples better than chance, but the classes that it predicts are "
+            "not clearly better than guessing."
+            if own.auc.low > 0.5
+            else "The result is not clearly better than guessing. The model may have learnt noise."
+        )
+    elif estimate.p_value is not None and estimate.p_value > 0.05:
+        advice = " It needs 19 permutations or more." if estimate.n_permutations < 19 else ""
+        yield f"The permutation test does not rule out chance.{advice}"
     if main.high - main.low > _WIDE_INTERVAL:
         yield "The interval is wide, so a difference of a few points means little."
     counted = zip(estimate.classes, sizes, strict=True)
     if few := ", ".join(name for name, size in counted if 0 < size < _FEW_SAMPLES):
         yield f"The figures are rough for classes of under {_FEW_SAMPLES} samples: {few}."
-    if (own.calibration_error or 0) > _POOR_CALIBRATION:
-        is_calibrated = subject.model.classifier_parameters.get("calibrate")
-        advice = "" if is_calibrated else " Fitting with --calibrate may help."
+    if _is_poorly_calibrated(own):
         yield (
             f"Its probabilities differ from the observed rates by {own.calibration_error:.0%} on "
-            f"average, so do not read them as risks.{advice}"
+            f"average, so do not read them as risks.{_calibration_advice(subject)}"
         )
     if (frequency := estimate.selection_frequency) and np.median([*frequency.values()]) < 0.5:
         yield (
@@ -101,11 +114,30 @@ def doubts(subject: Subject) -> Iterator[str]:
         )
 
 
+def _is_poorly_calibrated(performance: Performance) -> bool:
+    """Whether the error is large, and by Hosmer and Lemeshow's test more than chance would give."""
+    if (performance.calibration_error or 0) <= _POOR_CALIBRATION:
+        return False
+    bins = performance.calibration
+    predicted, observed, sizes = np.array([(b.predicted, b.observed, b.n_samples) for b in bins]).T
+    variances = np.maximum(predicted * (1 - predicted), 1e-12) / sizes
+    return bool(chi2.sf(np.sum((observed - predicted) ** 2 / variances), len(bins)) < 0.05)
+
+
+def _calibration_advice(subject: Subject) -> str:
+    settings = subject.model.classifier_parameters
+    if settings.get("class_weight"):
+        return " They are for classes of the sizes that the class weights imply."
+    can_calibrate = settings.get("classifier") == "logistic" and not settings.get("calibrate")
+    return " Fitting with --calibrate may help." * (can_calibrate and subject.is_cross_validated)
+
+
 def protocol(estimate: Estimate) -> str:
     """Say how the held-out predictions were made."""
     groups = f" in {estimate.n_groups:,} groups" if estimate.n_groups else ""
     if estimate.n_folds is None:
-        return f"The fixed model was tested on {estimate.n_samples:,} samples{groups}."
+        tested = f"The fixed model was tested on {estimate.n_samples:,} samples{groups}."
+        return f"{tested} {_unclassified(estimate)}" if estimate.n_unclassified else tested
     repeats = f", repeated {estimate.n_repeats} times" if estimate.n_repeats > 1 else ""
     kept = ", and each group in one fold" if groups else ""
     return (
@@ -140,11 +172,14 @@ def methods(subject: Subject) -> str:
         f"{model.threshold:.3g}.",
         settings.get("sensitivity")
         and "An inner cross-validation chose that threshold for a sensitivity of "
-        f"{settings['sensitivity']:.0%}.",
+        f"{settings['sensitivity']:.0%} in that class.",
         protocol(estimate).replace("Cross-validated", "Performance was cross-validated"),
         "The 95% confidence intervals are Wilson score intervals at the effective sample size, "
         "with DeLong's variance for the AUC"
         f"{', clustered by group' if estimate.n_groups else ''}.",
+        subject.is_cross_validated
+        and "They were widened for the dependence between folds, and the AUC's for the pooling of "
+        "different models' scores.",
         estimate.n_permutations
         and f"The p-value compares the cross-validated AUC with that of "
         f"{estimate.n_permutations:,} permutations of the labels, for each of which the whole "
