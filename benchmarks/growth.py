@@ -53,10 +53,17 @@ def population() -> Cases:
         yield "MultGPFC", (62, 2_000), {"population_size": size}
 
 
+_AS_IN_THE_PAPERS: dict[str, dict[str, Any]] = {
+    "GPFC": {},
+    "GPMFC": {"purity": "entropy"},
+    "MultGPFC": {},
+}
+
+
 def rows() -> Cases:
-    for method in "GPFC", "GPMFC", "MultGPFC":
+    for method, settings in _AS_IN_THE_PAPERS.items():
         for n_rows in 60, 240, 960, 3_840:
-            yield method, (n_rows, 50), {"population_size": 200, "generations": 10}
+            yield method, (n_rows, 50), settings | {"population_size": 200, "generations": 10}
 
 
 def classes() -> Cases:
@@ -69,7 +76,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", help=f"{', '.join(measures)}, or a table with a column `class`")
     measure = parser.parse_args().measure
-    on_a_file = ((method, Path(measure), {}) for method in ("GPFC", "GPMFC", "MultGPFC"))
+    on_a_file = ((method, Path(measure), own) for method, own in _AS_IN_THE_PAPERS.items())
     for case in measures[measure]() if measure in measures else on_a_file:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             print(*case, process.submit(_fit, *case).result(), sep=": ", flush=True)

@@ -58,6 +58,7 @@ def busy(folder: Path) -> None:
 
 def driver(folder: Path) -> None:
     tiny = ["dataset=iris", "method=gpmfc", "method.population_size=4", "method.generations=1"]
+    tiny += ["method.purity=entropy"]
     for n_runs in 10, 1_000, 10_000:
         sweep = [*tiny, "classifiers=[c45]", f"seed=range({n_runs // 10})"]
         for what in "run", "found stored":

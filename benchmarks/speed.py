@@ -112,11 +112,10 @@ def igpmfc(dataset: str, sample_size: int) -> str:
     race, alone, points = Race(DeapIGPMFC, sample_size), Race(None), Race(None)
     for seed in range(_SEEDS):
         incomplete = with_values_removed(X, 0.1, relevant, seed)
-        race.fit(IGPMFC(random_state=seed), incomplete[train], labels[train])
-        alone.fit(IGPMFC(random_state=seed), incomplete[train], labels[train])
-        points.fit(
-            GPMFC(random_state=seed), imputed("mean", incomplete, train)[train], labels[train]
-        )
+        settings = {"purity": "entropy", "random_state": seed}
+        race.fit(IGPMFC(**settings), incomplete[train], labels[train])
+        alone.fit(IGPMFC(**settings), incomplete[train], labels[train])
+        points.fit(GPMFC(**settings), imputed("mean", incomplete, train)[train], labels[train])
     return (
         f"{race}\n  Taking turns with GPMFC: {alone.ours * 1e6:.1f} µs against "
         f"{points.ours * 1e6:.1f} µs, {alone.ours / points.ours:.2f} times the cost"

@@ -34,10 +34,14 @@ def measure(name: str, X: Floats, y: object) -> None:
     arms = []
     for kind in "mean", "mice":
         filler = imputer(kind, X[train])
-        model = GPMFC(random_state=0).fit(filler.transform(X[train]), labels[train])
+        model = GPMFC(purity="entropy", random_state=0).fit(
+            filler.transform(X[train]), labels[train]
+        )
         arms.append(make_pipeline(filler, model))
     for kind in "marginal", "conditional":
-        model = IGPMFC(feature_intervals=kind, random_state=0).fit(X[train], labels[train])
+        model = IGPMFC(feature_intervals=kind, purity="entropy", random_state=0).fit(
+            X[train], labels[train]
+        )
         arms.append(make_pipeline(model))
     one_row = X[test][np.isnan(X[test]).any(axis=1)][:1]
     cells = [

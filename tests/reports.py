@@ -18,8 +18,7 @@ def store(folder, *arguments, accuracy=None, keep=lambda key: True, config_dir=N
     plan = make_plan(checked_sweep(compose_sweep(arguments, True, config_dir)))
     made = {}
     with writing(folder) as writer:
-        for config, description in plan.configs.items():
-            writer.add_config(config, description)
+        plan.describe_to(writer)
         if not all(keep(run.key) for run in plan.runs):
             writer.set_plan(plan.wanted())
         for run in filter(lambda run: keep(run.key), plan.runs):

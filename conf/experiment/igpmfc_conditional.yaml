@@ -1,6 +1,8 @@
 # Conditional intervals against the IGPMFC paper's arms, with three kinds of missing values.
 missing:
   rate: 0.1
+method:
+  purity: entropy
 classifiers: [c45, cart, reptree, bftree]
 
 hydra:

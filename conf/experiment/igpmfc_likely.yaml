@@ -2,6 +2,7 @@
 missing:
   rate: 0.1
 method:
+  purity: entropy
   coverage: 0.99
   divisor_spanning_zero: reject
 classifiers: [c45, cart, reptree, bftree]

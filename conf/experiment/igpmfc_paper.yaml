@@ -1,6 +1,8 @@
 # The study of the IGPMFC paper. Without Weka it is scored with c45 alone.
 missing:
   rate: 0.1
+method:
+  purity: entropy
 classifiers: [c45, cart, reptree, bftree]
 
 hydra:

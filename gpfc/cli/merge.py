@@ -30,7 +30,7 @@ def add_to(commands: Any) -> None:
     add(
         "--drop-superseded",
         action="store_true",
-        help="leave out the runs whose code or data file was edited and then run again",
+        help="leave out the runs whose code or data file was edited in place and then run again",
     )
     parser.set_defaults(command=_merge)
 

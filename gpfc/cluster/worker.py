@@ -15,6 +15,7 @@ from typing import Any
 import ray
 
 from gpfc.cluster.pickling import dumps
+from gpfc.cluster.sent_modules import SentModule, importing, in_use
 from gpfc.gp.evolution.hosts import LocalHosts
 from gpfc.gp.evolution.shard import Search, Shard
 
@@ -76,12 +77,15 @@ class Worker:
         self.shard = Shard(search, slots)
         self._n_shards += 1
 
-    def hold_pickled(self, search: bytes, slots: range) -> None:
-        self.hold(pickle.loads(search), slots)
+    def hold_pickled(self, sent: tuple[bytes, tuple[SentModule, ...]], slots: range) -> None:
+        search, self._modules = sent
+        with importing(self._modules):
+            self.hold(pickle.loads(search), slots)
 
     def call_shard(self, call: bytes) -> bytes:
         method, arguments = pickle.loads(call)
-        return pickle.dumps(method(self.shard, *arguments))
+        with importing(self._modules):
+            return pickle.dumps(method(self.shard, *arguments))
 
 
 class TeamHosts:
@@ -96,7 +100,7 @@ class TeamHosts:
     def hold(self, search: Search, slots: Sequence[range]) -> None:
         self._lead.hold(search, slots[0])
         if len(slots) > 1:
-            shared = ray.put(dumps(search))  # Ray copies it to each node only once
+            shared = ray.put((dumps(search), in_use()))  # Ray copies it to each node only once
             parts = zip(self._helpers, slots[1:], strict=False)
             ray.get([helper.hold_pickled.remote(shared, part) for helper, part in parts])
 

@@ -17,7 +17,7 @@ from gpfc.experiment.config_files import UNNAMED_DATASETS, options
 from gpfc.experiment.data_sources import Reading, Source, located
 from gpfc.experiment.keys import ClusterKeys, Keys
 from gpfc.experiment.run_config import Configuration
-from gpfc.experiment.user_code import UserCode, loading_user_code
+from gpfc.experiment.user_code import CodeLoader
 from gpfc.io.options import OPTIONS, Options, spelling_options
 from gpfc.validation import NonEmptyList, Schema, Seed, between, checked, checked_value
 
@@ -31,6 +31,7 @@ class RunRequest:
 
     configuration: Configuration
     source: Source
+    dataset_section: Config
     seeds: Sequence[int]
     repeats: int
     folds: Sequence[int]
@@ -43,7 +44,7 @@ class SweepSettings:
 
     requests: Sequence[RunRequest]
     output: Path
-    modules: dict[str, Path]  # the user's own Python files that were loaded
+    modules: dict[str, Path]  # the user's own files that were loaded
     address: str | None  # None for a private Ray
     cpus: int | None  # None for all
     shards: int | None  # None lets the number of runs decide
@@ -60,21 +61,23 @@ def checked_sweep(composition: Composition) -> SweepSettings:
         if any(config[key] != configs[0][key] for config in configs):
             raise GpfcError(f"All runs of a command share `{key}`. Give it one value.")
 
-    with loading_user_code(composition.config_dir) as code:
-        choices = _Choices(code, composition)
-        requests = [
-            _request(own, combination, composition.config_dir, choices)
-            for own, combination in zip(keys, composition.combinations, strict=True)
-        ]
-        modules = code.loaded_files()
+    loader = CodeLoader(composition.config_dir)
+    choices = _Choices(loader, composition)
+    requests = [
+        _request(own, combination, composition.config_dir, choices)
+        for own, combination in zip(keys, composition.combinations, strict=True)
+    ]
     # A parameter applies to those of the sweep's methods that have it.
     known = {key for request in requests for key in request.configuration.method.known_keys}
     given = {key for config in configs for key in config["method"]}
+    if not any("_target_" in config["method"] for config in configs):
+        # An experiment file sets parameters for its other arms, and its baseline may run alone.
+        given = {key for key in given if f"method.{key}=" in composition.command}
     _require_known("method.", given, known, composition.referenced)
     output, cluster = _output(keys[0].output), keys[0].cluster
     timeouts = cluster.run_timeout, cluster.worker_timeout
     return SweepSettings(
-        requests, output, modules, *_cluster(cluster), *timeouts, composition.command
+        requests, output, loader.files, *_cluster(cluster), *timeouts, composition.command
     )
 
 
@@ -148,14 +151,15 @@ def _cluster(cluster: ClusterKeys) -> tuple[str | None, int | None, int | None]:
 class _Choices:
     """Builds each distinct method and classifier of a sweep once."""
 
-    def __init__(self, code: UserCode, composition: Composition) -> None:
-        self._code, self._composition = code, composition
+    def __init__(self, loader: CodeLoader, composition: Composition) -> None:
+        self._loader, self._composition = loader, composition
         self._methods: dict[str, Method] = {}
         self._classifiers: dict[str, ClassifierChoice] = {}
 
     def method(self, section: Config) -> Method:
         if repr(section) not in self._methods:
-            self._methods[repr(section)] = chosen_method(section, self._code)
+            with self._loader.loading(section) as code:
+                self._methods[repr(section)] = chosen_method(section, code)
         return self._methods[repr(section)]
 
     def classifier(self, name: str, sections: dict[str, Config]) -> ClassifierChoice:
@@ -166,7 +170,8 @@ class _Choices:
             raise unknown("classifier", name, [*CLASSIFIERS, *in_files])
         section = sections[name]
         if (text := f"{name} {section}") not in self._classifiers:
-            self._classifiers[text], known = chosen_classifier(name, section, self._code)
+            with self._loader.loading(section) as code:
+                self._classifiers[text], known = chosen_classifier(name, section, code)
             _require_known(f"classifier.{name}.", section, known, self._composition.referenced)
         return self._classifiers[text]
 
@@ -237,6 +242,7 @@ def _request(
     return RunRequest(
         configuration,
         source,
+        config["dataset"],
         checked_value("seed", list[Seed], seeds),
         cv.repeats,
         checked_value("cv.only", NonEmptyList[fold], folds),

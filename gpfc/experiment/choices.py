@@ -1,8 +1,10 @@
 """The methods and classifiers that a configuration chooses, checked and ready for a worker."""
 
+import hashlib
 import inspect
 import json
 import pickle
+import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -15,15 +17,24 @@ from gpfc.errors import GpfcError
 from gpfc.evaluation import estimators
 from gpfc.evaluation.baselines import AllFeatures
 from gpfc.evaluation.cross_validation import Classifier
-from gpfc.experiment.user_code import Built, UserCode
+from gpfc.experiment.first_defaults import (
+    FIRST_DEFAULTS,
+    OUTSIDE_KEYS,
+    has_first_default,
+    with_changed_defaults,
+)
+from gpfc.experiment.loaded_files import plain_code
+from gpfc.experiment.origins import own_sources
+from gpfc.experiment.revisions import parts_in
+from gpfc.experiment.user_code import Built, Code, UserCode
 from gpfc.gp.trees.python_functions import PythonFunction
 from gpfc.gp.user_code import UserCodeError, explain
+from gpfc.methods import is_built_in
 from gpfc.methods.base.constructor import FeatureConstructor
 from gpfc.results.schema import classifier_id, config_hash
 from gpfc.validation import plain
 
 _BASELINE = f"{AllFeatures.__module__}.{AllFeatures.__name__}"
-_NO_EFFECT = ("n_jobs", "verbose")
 _HYDRA_KEYS = ("_target_", "_args_", "_convert_", "_partial_", "_recursive_")
 
 
@@ -32,12 +43,13 @@ class Method:
     name: str
     identity: Mapping[str, Any]  # its share of a run's key
     parameters: Mapping[str, Any]  # all that JSON can hold
-    changed_parameters: Mapping[str, Any]  # those that differ from their defaults
+    changed_parameters: Mapping[str, Any]  # those that differ from a default, past or present
     settings: Mapping[str, Any]  # as --cfg prints them
     known_keys: frozenset[str]  # those that `method.KEY` may set
     is_constructor: bool  # whether it is a FeatureConstructor, whose model is stored
     is_classifier: bool
     pickled: bytes
+    code: Code
 
     @property
     def unfitted(self) -> BaseEstimator:
@@ -63,6 +75,7 @@ class ClassifierChoice:
     name: str
     description: Mapping[str, Any] | None = None  # of the latter
     pickled: bytes | None = None
+    code: Code = Code()  # noqa: RUF009
 
     @property
     def config(self) -> str | None:
@@ -114,7 +127,7 @@ def chosen_method(section: Mapping[str, Any], code: UserCode) -> Method:
         settings = {key: value for key, value in section.items() if key in known}
     return Method(
         name=name,
-        identity=identity,
+        identity=identity | _versions(built, code.loaded()),
         parameters=parameters,
         changed_parameters=changed,
         settings=json.loads(json.dumps({"name": name, **settings})),
@@ -122,6 +135,7 @@ def chosen_method(section: Mapping[str, Any], code: UserCode) -> Method:
         is_constructor=isinstance(estimator, FeatureConstructor),
         is_classifier=is_classifier,
         pickled=code.pickled(estimator),
+        code=code.loaded(),
     )
 
 
@@ -136,7 +150,8 @@ def chosen_classifier(
     if not estimators.classifies(built.value):
         raise _wrong_kind(where, built, "a scikit-learn classifier")
     _checked(built.value, f"{where}.")
-    return ClassifierChoice(name, _identity(built), code.pickled(built.value)), known
+    identity = _identity(built) | _versions(built, loaded := code.loaded())
+    return ClassifierChoice(name, identity, code.pickled(built.value), loaded), known
 
 
 def _built(section: Mapping[str, Any], where: str, code: UserCode) -> tuple[Built, set[str]]:
@@ -167,7 +182,6 @@ def _built(section: Mapping[str, Any], where: str, code: UserCode) -> tuple[Buil
         values = code.build({"_target_": "builtins.dict", **later})
         built.value.set_params(**values.value)
         built.spelling.update({key: values.spelling[key] for key in later})
-        built.sources.digests.update(values.sources.digests)
     for key, default in _defaults(target).items():
         if key in built.spelling and repr(built.spelling[key]) == repr(default):
             del built.spelling[key]
@@ -211,55 +225,58 @@ def _checked(estimator: BaseEstimator, prefix: str) -> dict[str, Any]:
 
 
 def _identity(built: Built) -> dict[str, Any]:
-    arguments = {key: value for key, value in built.spelling.items() if key not in _NO_EFFECT}
-    identity = {"estimator": arguments.pop("_target_"), "arguments": arguments}
-    digests = sorted(built.sources.digests)
-    return identity | {"sources_sha256": digests} if digests else identity
+    arguments = {k: v for k, v in _keyed(built.spelling).items() if k not in ("n_jobs", "verbose")}
+    return {"estimator": arguments.pop("_target_"), "arguments": arguments}
+
+
+def _keyed(spelling: Any) -> Any:
+    """Return a configuration as a key holds it, with gpfc's changed defaults spelt out."""
+    if isinstance(spelling, list):
+        return list(map(_keyed, spelling))
+    if not isinstance(spelling, dict):
+        return spelling
+    keyed = {k: _keyed(v) for k, v in spelling.items() if str(k).split("__")[-1] != "on_unlike"}
+    target = str(spelling.get("_target_"))
+    kind = pkgutil.resolve_name(target) if target.startswith("gpfc.") else None
+    return with_changed_defaults(kind, keyed) if kind in FIRST_DEFAULTS else keyed
+
+
+def _versions(built: Built, code: Code) -> dict[str, Any]:
+    """Return the share of a key that changes with gpfc's code, or with the user's."""
+    own = map(plain_code, own_sources(code.files))
+    parts = parts_in(built.value, "\n".join([str(built.spelling), *own]))
+    versions: dict[str, Any] = {"revision": parts.revision()} if parts.revision() > 1 else {}
+    if code.files:
+        digests = [(file.path.name, file.digest) for file in code.files]
+        versions["sources_sha256"] = [hashlib.sha256(json.dumps(digests).encode()).hexdigest()]
+    is_ours = is_built_in(type(built.value)) and built.spelling["_target_"].startswith("gpfc.")
+    if code.files and not is_ours and parts.changed_defaults():
+        versions["changed_defaults"] = parts.changed_defaults()
+    return versions
 
 
 def _of_constructor(
     built: Built, section: Mapping[str, Any], checked: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-    """Return the parameters, the changed parameters and the identity of a FeatureConstructor.
-
-    Only departures from the defaults count, so that a new parameter leaves old keys valid.
-    """
-    kind, digests = type(built.value), built.sources.digests
+    """Return the parameters, the changed parameters and the identity of a FeatureConstructor."""
+    kind = type(built.value)
     coded = {
         key: value
         for key, value in built.spelling.items()
         if key in checked and (value != section[key] or "_target_" in str(value))
     }
-    if _has_released_key(built, section, coded):
-        coded, digests = {}, built.sources.whole_files
     values = {**checked, **coded}
     parameters = {
         k: values[k] for k in sorted(values) if k != "random_state" and _is_json(values[k])
     }
     defaults = _defaults(kind)
-    changed = {
-        key: value
-        for key, value in parameters.items()
-        if value != defaults.get(key) and key not in _NO_EFFECT
-    }
+    keyed = {key: value for key, value in parameters.items() if key not in OUTSIDE_KEYS}
+    changed = {key: value for key, value in keyed.items() if value != defaults.get(key)}
     if not built.spelling["_target_"].startswith("gpfc."):  # a user's subclass or function
         return parameters, changed, _identity(built)
-    identity = {"estimator": kind.__name__, "changed_parameters": changed}
-    return parameters, changed, identity | ({"sources_sha256": sorted(digests)} if digests else {})
-
-
-def _has_released_key(built: Built, section: Mapping[str, Any], coded: Mapping[str, Any]) -> bool:
-    """Version 0.1.0 took FILE.py:NAME with engine=deap, and hashed such files byte for byte.
-
-    It gave RobustGPFC's own fitness the wrong target, so those runs are not reused.
-    """
-    return (
-        built.value.engine == "deap"
-        and not (type(built.value).__name__ == "RobustGPFC" and "fitness" in coded)
-        and built.spelling["_target_"].startswith("gpfc.")
-        and coded.keys() <= {"fitness", "functions"}
-        and "_target_" not in str([section[key] for key in coded])
-    )
+    keyed = {key: value for key, value in keyed.items() if not has_first_default(kind, key, value)}
+    identity = {"estimator": kind.__name__, "changed_parameters": keyed}
+    return parameters, dict(sorted((changed | keyed).items())), identity
 
 
 def _nested_parameters(estimator: BaseEstimator) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -268,7 +285,7 @@ def _nested_parameters(estimator: BaseEstimator) -> tuple[dict[str, Any], dict[s
     parameters, changed = {}, {}
     for key, value in everything.items():
         owner, _, name = key.rpartition("__")
-        if name not in (*_NO_EFFECT, "random_state") and _is_json(value := plain(value)):
+        if name not in OUTSIDE_KEYS and _is_json(value := plain(value)):
             parameters[key] = value
             if value != _defaults(type(everything.get(owner, estimator))).get(name):
                 changed[key] = value

@@ -25,11 +25,7 @@ _LEAST_AUTO_SHARD = 250  # individuals; with fewer, a generation is mostly messa
 
 def run_sweep(sweep: SweepSettings, plan: Plan, console: Console) -> None:
     with writing(sweep.output) as writer:
-        for config, description in plan.configs.items():
-            writer.add_config(config, description)
-        for choice in {c.id: c for run in plan.runs for c in run.classifiers}.values():
-            if choice.config and choice.description:
-                writer.add_classifier(choice.config, {"name": choice.name, **choice.description})
+        plan.describe_to(writer)
         runs = unfinished_runs(plan, writer)
         n_stored = len(plan.runs) - len(runs)
         n_rescored = sum(run.model is not None for run in runs)

@@ -16,6 +16,7 @@ from gpfc.experiment.check_config import RunRequest, SweepSettings
 from gpfc.experiment.choices import ClassifierChoice
 from gpfc.experiment.compose import MOST_RUNS
 from gpfc.experiment.data_sources import Loaded, load_sources
+from gpfc.experiment.origins import data_origin, origin_of, own_sources
 from gpfc.experiment.run import Run
 from gpfc.experiment.run_config import Configuration
 from gpfc.methods.base.search_builder import population_size
@@ -24,7 +25,7 @@ from gpfc.preprocessing.imputation import MICE, MOST_MICE_FEATURES
 from gpfc.preprocessing.scaling import Scaler
 from gpfc.results.documents import read_descriptions
 from gpfc.results.schema import CONFIGS, RunKey
-from gpfc.results.writing import StoredRuns
+from gpfc.results.writing import StoredRuns, Writer, combined, require_own_folder
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,22 @@ class Plan:
         """Return each run's key with the ids of its classifiers."""
         return [(run.key, tuple(choice.id for choice in run.classifiers)) for run in self.runs]
 
+    def describe_to(self, writer: Writer) -> None:
+        """Record the settings and the user's code behind each hash."""
+        for config, description in self.configs.items():
+            writer.add_config(config, description)
+        classifiers = {c.id: c for run in self.runs for c in run.classifiers}.values()
+        for choice in classifiers:
+            if choice.config and choice.description:
+                described = {"name": choice.name, **choice.description}
+                writer.add_classifier(choice.config, described | origin_of(choice.code.files))
+        methods = {run.key.config: run.configuration.method for run in self.runs}.values()
+        codes = [*(method.code for method in methods), *(choice.code for choice in classifiers)]
+        writer.add_code({source for code in codes for source in own_sources(code.files)})
+
 
 def make_plan(sweep: SweepSettings) -> Plan:
+    require_own_folder(sweep.output)
     _require_few_enough(sweep)
     unavailable = _unavailable(sweep)
     notes: list[str] = []
@@ -95,6 +110,10 @@ class _Planner:
                 self.runs[key] = Run(key, asked, tuple((earlier | classifiers).values()))
         if config not in self.configs:
             self.datasets[config], self.configs[config] = data, first.description(data)
+        file = dataset.path
+        read = data_origin(request.dataset_section, request.source, file) if file else None
+        origin = origin_of(first.method.code.files, read)
+        self.configs[config] = combined(self.configs[config], origin)
         if dataset.path:
             self.configs[config].setdefault("path", dataset.path.as_posix())
         if request.repeats > 1:

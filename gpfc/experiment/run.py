@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from threadpoolctl import threadpool_limits
 
+from gpfc.cluster.sent_modules import importing
 from gpfc.errors import GpfcError, UnlikeDataWarning
 from gpfc.evaluation.cross_validation import FoldResult, Outcome, evaluate_fold
 from gpfc.evaluation.dataset import Dataset
@@ -55,8 +56,10 @@ class Status(NamedTuple):
 
 def execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: Dataset) -> Rows:
     """Do a run. Any failure becomes a message here, where the traceback has the user's line."""
+    chosen = [run.configuration.method.code, *(choice.code for choice in run.classifiers)]
     try:
-        return _execute(hosts, set_status, run, data)
+        with importing(tuple(module for code in chosen for module in code.modules)):
+            return _execute(hosts, set_status, run, data)
     except GpfcError as error:
         raise GpfcError(str(error)) from None
     except (Exception, SystemExit) as error:

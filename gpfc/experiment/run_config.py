@@ -14,8 +14,6 @@ from gpfc.experiment.choices import Method
 from gpfc.results.schema import config_hash
 from gpfc.version import __version__
 
-# Raise this with any change to the results of given settings, a changed default included.
-REVISION = 1
 _LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy")
 
 
@@ -35,7 +33,7 @@ class Configuration:
     def identity(self, data: Dataset) -> dict[str, Any]:
         """Return what fixes a run's result, apart from the other columns of its key."""
         identity = {
-            "revision": REVISION,
+            "revision": 1,  # unless the method has a later one
             "data_sha256": data.digest,
             **self.splitting.identity(data),
             **self.method.identity,

@@ -1,16 +1,14 @@
 """Splitting a sweep into shares that run apart, as in a job array, and joining them again."""
 
-import shutil
-from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from gpfc.errors import GpfcError
 from gpfc.experiment.check_config import SweepSettings
 from gpfc.experiment.plan_runs import Plan, unfinished_runs
-from gpfc.results.merging import merge
-from gpfc.results.schema import SHARES, shares_in
-from gpfc.results.writing import StoredRuns, locked, writing
+from gpfc.results.merging import merge, removing_shares
+from gpfc.results.schema import SHARES
+from gpfc.results.writing import StoredRuns, writing
 
 
 def share_of(
@@ -34,18 +32,8 @@ def unfinished_shares(sweep: SweepSettings, plan: Plan, count: int) -> list[int]
 
 def merge_shares(output: Path, plan: Plan) -> None:
     """Move the shares' runs into `output`, and raise an error if the plan is still unfinished."""
-    shares = shares_in(output)
-    with ExitStack() as locks:
-        idle = []
-        for share in shares:
-            with suppress(GpfcError):  # a share that is still running keeps its folder
-                locks.enter_context(locked(share))
-                idle.append(share)
+    with removing_shares(output) as (shares, _):
         merge(shares, output)
-        for share in idle:
-            shutil.rmtree(share, ignore_errors=True)
-    with suppress(OSError):
-        (output / SHARES).rmdir()
     with writing(output) as writer:
         if unfinished := unfinished_runs(plan, writer):
             writer.set_plan(plan.wanted())

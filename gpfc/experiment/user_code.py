@@ -4,15 +4,16 @@ A user's files are run afresh for each sweep, so that what runs is what was hash
 edit in a notebook. Their objects are pickled by value, so workers need not see the files.
 """
 
-import hashlib
 import importlib
 import inspect
+import os
 import pkgutil
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from importlib.util import find_spec
+from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -22,9 +23,10 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
 from gpfc.cluster import pickling
+from gpfc.cluster.sent_modules import SentModule
 from gpfc.errors import GpfcError
-from gpfc.experiment.source_digest import is_own_file, source_digest
-from gpfc.gp.user_code import explain
+from gpfc.experiment.loaded_files import LoadedFile, LoadedFiles, imported_names
+from gpfc.gp.user_code import explain, is_own_file
 
 _IN_FILE = re.compile(r"(.+\.py):(.*)")
 _FILE_MODULE = "_gpfc_file_"
@@ -37,57 +39,134 @@ class Named(NamedTuple):
     value: Any
     qualified_name: str  # as in a run's key; `mine.py:f` and `mine.f` are both `mine.f`
     import_path: str  # by which Hydra finds it
-    digest: str | None  # of its source, unless it is a library's
 
 
-@dataclass
-class Sources:
-    """The hashes of the user's code that one estimator is made from."""
+class Code(NamedTuple):
+    """All of the user's that one estimator is made from."""
 
-    digests: set[str] = field(default_factory=set)
-    whole_files: set[str] = field(default_factory=set)  # of the bytes of each FILE.py
+    files: tuple[LoadedFile, ...] = ()  # those that were run, and those that they read
+    modules: tuple[SentModule, ...] = ()
 
 
 class Built(NamedTuple):
     value: Any
     spelling: dict[str, Any]  # its configuration, with qualified names
-    sources: Sources
+
+
+class CodeLoader:
+    """Loads each estimator's code apart, so that its key does not depend on the sweep's others."""
+
+    def __init__(self, config_dir: Path | None) -> None:
+        if any(name.startswith(_FILE_MODULE) for name in list(sys.modules)):
+            raise GpfcError(
+                "A file that the sweep names starts a sweep itself when it is run. Put that call "
+                "under `if __name__ == '__main__':`."
+            )
+        self._folders = [Path.cwd(), *([config_dir.absolute()] if config_dir else [])]
+        self._reusable: dict[str, UserCode] = {}
+        self.files: dict[str, Path] = {}  # each module's by its name, and others' by their paths
+
+    @contextmanager
+    def loading(self, section: dict[str, Any]) -> Iterator["UserCode"]:
+        """Sections that name the same code share one load, and so what Numba has compiled."""
+        names = repr(list(_names_of_code(section)))
+        code = self._reusable.pop(names, None) or UserCode(self._folders)
+        with code.in_force():
+            yield code
+            files, modules = code.loaded()
+        named = {own.name: Path(own.file) for own in modules if Path(own.file).is_file()}
+        others = {file.path for file in files if is_own_file(str(file.path))} - {*named.values()}
+        self.files |= named | {
+            str(path): path for path in others if any(map(path.is_relative_to, self._folders))
+        }
+        if not code.depends_on_arguments:
+            self._reusable[names] = code
 
 
 class UserCode:
-    """Builds and pickles objects. It works within `loading_user_code`."""
+    """Builds and pickles objects, while it is `in_force`."""
 
     def __init__(self, folders: list[Path]) -> None:
-        self._folders = folders
+        self._folders, self._import_path = folders, [*sys.path, *map(str, folders)]
+        self._modules: dict[str, ModuleType] = {}
         self._files: dict[Path, ModuleType] = {}
         self._found: dict[str, Named] = {}
+        self._loaded, self._scanned = LoadedFiles(), set[Path]()
+        self.depends_on_arguments = False  # whether building an object has loaded further files
+
+    @contextmanager
+    def in_force(self) -> Iterator[None]:
+        """Hide the user's modules that are imported already, and undo every import afterwards."""
+        path, writes_no_bytecode = list(sys.path), sys.dont_write_bytecode
+        sys.path[:], sys.dont_write_bytecode = self._import_path, True
+        importlib.invalidate_caches()
+        hidden = {name: sys.modules.pop(name) for name in _user_modules()}
+        sys.modules.update(self._modules)
+        try:
+            yield
+        finally:
+            self._modules = {name: sys.modules.pop(name) for name in _user_modules()}
+            self._import_path = list(sys.path)
+            sys.modules.update(hidden)
+            sys.path[:], sys.dont_write_bytecode = path, writes_no_bytecode
 
     def find(self, name: Any) -> Named:
         """Return what a dotted name or a `FILE.py:NAME` stands for."""
         name = str(name)
         if name not in self._found:
             in_file = _IN_FILE.fullmatch(name)
-            self._found[name] = self._in_file(*in_file.groups()) if in_file else _imported(name)
+            if not in_file and _is_library(name):
+                self._found[name] = _imported(name)
+                return self._found[name]
+            with self._watching():
+                found = self._in_file(*in_file.groups()) if in_file else _imported(name)
+            if not in_file and (file := _installed_file(name, found.value)):
+                self._loaded.files[file] = LoadedFile.read(file)
+            self._found[name] = found
         return self._found[name]
 
     def build(self, config: dict[str, Any]) -> Built:
         """Call a configuration's `_target_`, and those nested in it, with Hydra's `instantiate`."""
-        sources = Sources()
-        for_hydra = self._renamed(config, sources, for_hydra=True)
+        for_hydra = self._renamed(config, for_hydra=True)
+        before = set(self._loaded.files)
         try:
-            value = instantiate(for_hydra, _convert_="all")
+            with self._watching():
+                value = instantiate(for_hydra, _convert_="all")
         except InstantiationException as error:
             cause = error.__cause__ or error
             reason = str(cause) if isinstance(cause, GpfcError) else explain(cause)
             raise GpfcError(
                 f"{config['_target_']} cannot be made ({reason}). Check its parameters."
             ) from None
-        return Built(value, self._renamed(config, sources, for_hydra=False), sources)
+        self.depends_on_arguments |= self._loaded.files.keys() != before
+        return Built(value, self._renamed(config, for_hydra=False))
 
-    def loaded_files(self) -> dict[str, Path]:
-        """Return the file of each of the user's modules that has been loaded."""
-        files = {name: vars(module).get("__file__") for name, module in _user_modules().items()}
-        return {name: Path(file) for name, file in files.items() if file}
+    def loaded(self) -> Code:
+        files, modules = self._loaded.files, []
+        for name, module in _user_modules().items():
+            if (path := _file_of(module)) is None:  # a folder without __init__.py
+                modules.append(SentModule(name, f"{next(iter(module.__path__))}/__init__.py", b""))
+            elif path in files:
+                modules.append(SentModule(name, str(path), files[path].source or b""))
+        return Code(tuple(sorted(files.values(), key=lambda file: file.path.name)), tuple(modules))
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        """Note what the block loads. Then load the user's files that those would import later."""
+        with self._loaded.watching():
+            yield
+        while waiting := [f for f in self._loaded.files.values() if f.path not in self._scanned]:
+            self._scanned |= {file.path for file in waiting}
+            packages = {_file_of(own): own.__package__ for own in _user_modules().values()}
+            names = [
+                name
+                for path, _, source in waiting
+                if source and is_own_file(str(path))
+                for name in imported_names(source, packages.get(path) or "")
+            ]
+            with self._loaded.watching():
+                for name in names:
+                    _import_if_users(name)
 
     def pickled(self, value: Any) -> bytes:
         """Return a pickle that holds the user's code itself, and no reference to its files."""
@@ -106,25 +185,18 @@ class UserCode:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)
 
-    def _renamed(self, value: Any, sources: Sources, for_hydra: bool) -> Any:
+    def _renamed(self, value: Any, for_hydra: bool) -> Any:
         """Return a value with each name of code spelt for Hydra, or else for a run's key."""
 
         def spelt(name: Any) -> str:
             found = self.find(name)
-            sources.digests.update([found.digest] if found.digest else [])
-            if in_file := _IN_FILE.fullmatch(str(name)):
-                content = self._path(in_file[1]).read_bytes()
-                sources.whole_files.add(hashlib.sha256(content).hexdigest())
             return found.import_path if for_hydra else found.qualified_name
 
         if isinstance(value, list):
-            return [self._renamed(item, sources, for_hydra) for item in value]
+            return [self._renamed(item, for_hydra) for item in value]
         if isinstance(value, dict):
-            is_getter = _HYDRA_GETTERS.fullmatch(str(value.get("_target_")))
             return {
-                key: spelt(item)
-                if key == "_target_" or (key == "path" and is_getter)
-                else self._renamed(item, sources, for_hydra)
+                key: spelt(item) if _is_dotted_name(key, value) else self._renamed(item, for_hydra)
                 for key, item in value.items()
             }
         if not (isinstance(value, str) and _IN_FILE.fullmatch(value)):
@@ -146,34 +218,24 @@ class UserCode:
         module = self._files[path]
         if not hasattr(module, name):
             raise GpfcError(f"{file} defines no function or class {name!r}. Check its name.")
-        digest = source_digest(path, "", name)
-        return Named(
-            getattr(module, name), f"{path.stem}.{name}", f"{module.__name__}.{name}", digest
-        )
+        return Named(getattr(module, name), f"{path.stem}.{name}", f"{module.__name__}.{name}")
 
 
-@contextmanager
-def loading_user_code(config_dir: Path | None) -> Iterator[UserCode]:
-    """Look for code in the working folder and in `config_dir`, and then undo every import of it."""
-    if any(name.startswith(_FILE_MODULE) for name in list(sys.modules)):
-        raise GpfcError(
-            "A file that the sweep names starts a sweep itself when it is run. Put that call "
-            "under `if __name__ == '__main__':`."
-        )
-    folders = [Path.cwd(), *([config_dir.absolute()] if config_dir else [])]
-    path, writes_no_bytecode, hidden = list(sys.path), sys.dont_write_bytecode, _user_modules()
-    sys.path += map(str, folders)
-    sys.dont_write_bytecode = True  # Python misses an edit within a second of the cached one
-    importlib.invalidate_caches()
-    for name in hidden:
-        del sys.modules[name]
-    try:
-        yield UserCode(folders)
-    finally:
-        for name in _user_modules():
-            del sys.modules[name]
-        sys.modules.update(hidden)
-        sys.path[:], sys.dont_write_bytecode = path, writes_no_bytecode
+def _is_dotted_name(key: str, section: dict[str, Any]) -> bool:
+    is_getter = _HYDRA_GETTERS.fullmatch(str(section.get("_target_")))
+    return key == "_target_" or (key == "path" and bool(is_getter))
+
+
+def _names_of_code(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            names = [item] if _is_dotted_name(key, value) else _names_of_code(item)
+            yield from ((key, name) for name in names)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _names_of_code(item)
+    elif isinstance(value, str) and _IN_FILE.fullmatch(value):
+        yield value
 
 
 def _user_modules() -> dict[str, ModuleType]:
@@ -195,6 +257,24 @@ def _is_users(namespace: dict[str, Any]) -> bool:
     spec = namespace.get("__spec__")  # of a folder without __init__.py
     folders = list(getattr(spec, "submodule_search_locations", None) or [])
     return bool(folders) and all(is_own_file(f"{folder}/__init__.py") for folder in folders)
+
+
+def _file_of(module: ModuleType) -> Path | None:
+    file = vars(module).get("__file__")
+    return Path(os.path.abspath(file)) if file else None  # noqa: PTH100
+
+
+def _import_if_users(dotted: str) -> None:
+    """Follow `a.b.c` from `a` for as long as each part is a package or module of the user's.
+
+    One that fails is left to fail in the run that needs it, if any does.
+    """
+    with suppress(Exception, SystemExit):
+        for name in accumulate(dotted.split("."), "{}.{}".format):
+            spec = None if _is_library(name) else find_spec(name)
+            if not (spec and _is_users({"__file__": spec.origin, "__spec__": spec})):
+                return
+            importlib.import_module(name)
 
 
 def _run_file(path: Path, name: str) -> ModuleType:
@@ -220,19 +300,21 @@ def _imported(name: str) -> Named:
             f"Check its name, or install {package}." if is_absent else "Check its name and code."
         )
         raise GpfcError(f"{name} cannot be imported ({explain(error)}). {remedy}") from None
-    name = name.replace(":", ".")
-    if package in _LIBRARIES or package in sys.stdlib_module_names:
-        return Named(value, name, name, None)
-    module_name, _, inner = name.rpartition(".")
-    while module_name and module_name not in sys.modules:
-        module_name, _, inner = module_name.rpartition(".")
-    module = sys.modules.get(module_name)
-    if module_name not in _user_modules():  # an installed package may only pass the name on
-        module, inner = inspect.getmodule(value) or module, getattr(value, "__name__", inner)
-    file = str(getattr(module, "__file__", ""))
-    parent = getattr(module, "__package__", "")
-    digest = source_digest(Path(file), parent, inner) if file.endswith(".py") else None
-    return Named(value, name, name, digest)
+    return Named(value, name.replace(":", "."), name.replace(":", "."))
+
+
+def _is_library(name: str) -> bool:
+    package = name.replace(":", ".").partition(".")[0]
+    return package in _LIBRARIES or package in sys.stdlib_module_names
+
+
+def _installed_file(name: str, value: Any) -> Path | None:
+    """Return the Python file that defines something from an installed package."""
+    package = sys.modules[name.replace(":", ".").partition(".")[0]]
+    if _is_users(vars(package)):
+        return None
+    file = _file_of(inspect.getmodule(value) or package)
+    return file if file and file.suffix == ".py" else None
 
 
 def _evaluate_annotations(module: ModuleType) -> None:

@@ -7,11 +7,12 @@ only where it is used, so that a saved model loads without it.
 import inspect
 import re
 import site
+import sys
 import sysconfig
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,19 @@ def is_user_file(path: str) -> bool:
     return not path.startswith(("<frozen", "<string")) and not any(
         map(Path(path).is_relative_to, folders)
     )
+
+
+@lru_cache(maxsize=4096)
+def is_own_file(file: str) -> bool:
+    """Whether a file is the user's. A cluster may keep installed packages on PYTHONPATH."""
+    return is_user_file(file) and not any(map(_holds_installed_packages, Path(file).parents))
+
+
+@cache
+def _holds_installed_packages(folder: Path) -> bool:
+    is_named_so = folder.name in ("site-packages", "dist-packages")
+    is_on_path = str(folder) in sys.path and folder != Path.cwd()
+    return is_named_so or (is_on_path and any(folder.glob("*.dist-info")))
 
 
 def explain(error: BaseException) -> str:
@@ -127,21 +141,6 @@ def blamed(role: str, function: Any) -> Iterator[None]:
         if not is_foreign(function):
             raise
         raise failure(role, function, error) from error
-
-
-@contextmanager
-def unexplained(applies: bool) -> Iterator[None]:
-    """Let a user's exception keep its own type, with the explanation as a note.
-
-    Programs that use `engine="deap"` may rely on catching it.
-    """
-    try:
-        yield
-    except UserCodeError as error:
-        if not applies or error.__cause__ is None:
-            raise
-        error.__cause__.add_note(str(error))
-        raise error.__cause__ from None
 
 
 def is_compiled(function: Function) -> bool:

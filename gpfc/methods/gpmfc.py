@@ -22,8 +22,9 @@ class GPMFC(FeatureConstructor):
     ----------
     coverage : float
         The central share of a class's outputs that its interval spans.
-    purity : {'entropy', 'foreign'}
-        The impurity: the entropy of the labels in the interval, or the share of other classes.
+    purity : {'foreign', 'entropy'}
+        The impurity: the share of other classes in the interval, or the paper's entropy of its
+        labels. For a small class, the entropy can prefer a useless feature.
     constant_rate : float
         The share of leaves that are random constants.
     constant_range : (float, float)
@@ -48,7 +49,7 @@ class GPMFC(FeatureConstructor):
     leaf_rate = 0.5
     scaling = "none"
     coverage: Share = 0.9
-    purity: Annotated[str, one_of(PURITIES)] = "entropy"
+    purity: Annotated[str, one_of(PURITIES)] = "foreign"
     constant_rate: Share = 0.1
     constant_range: ConstantRange = (0.0, 1.0)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from gpfc.errors import GpfcError
 from gpfc.files import replacing
-from gpfc.results import schema
+from gpfc.results import schema, upgrade
 
 # A file's checksum is the SHA-256 of all its bytes, with this in the place of the checksum.
 BLANK_CHECKSUM = b"0" * 64
@@ -35,7 +35,7 @@ def read_document(file: Path, required: Set[str] = frozenset()) -> dict[str, Any
         document = json.loads(content)
         version = document["format_version"]
         schema.require_known_version(version, file)
-        if version >= schema.FIRST_WITH_CHECKSUMS or "sha256" in document:
+        if upgrade.has_checksums(version) or "sha256" in document:
             checksum = str(document.pop("sha256", None))
             blanked = content.replace(checksum.encode(), BLANK_CHECKSUM, 1)
             if hashlib.sha256(blanked).hexdigest() != checksum:
@@ -48,8 +48,11 @@ def read_document(file: Path, required: Set[str] = frozenset()) -> dict[str, Any
 def read_descriptions(folder: Path, kind: str) -> dict[str, dict[str, Any]]:
     """Return the settings behind each hash of one kind, `CONFIGS` or `CLASSIFIER_CONFIGS`."""
     required = schema.CONFIG_KEYS if kind == schema.CONFIGS else set()
-    files = sorted((folder / kind).glob("?" * schema.CONFIG_LENGTH + ".json"))
-    return {file.stem: found for file in files if (found := read_document(file, required))}
+    return {
+        file.stem: upgrade.description(kind, found)
+        for file in schema.description_files(folder, kind)
+        if (found := read_document(file, required))
+    }
 
 
 @contextmanager

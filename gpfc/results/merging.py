@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,13 +12,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
-from gpfc.results import schema
+from gpfc.results import schema, stored_code
 from gpfc.results.documents import read_descriptions
 from gpfc.results.ordering import distinct_values
 from gpfc.results.schema import CLASSIFIER_CONFIGS, CONFIGS, DESCRIBED, PLANNED, SCHEMAS, RunKey
 from gpfc.results.superseded import superseded
 from gpfc.results.tables import StoredTables
-from gpfc.results.writing import changing, replacing_tables, with_most_repeats, write_description
+from gpfc.results.writing import (
+    changing,
+    combined,
+    locked,
+    replacing_tables,
+    require_own_folder,
+    write_description,
+)
 
 _COLUMNS = {CONFIGS: "config", CLASSIFIER_CONFIGS: "classifier_config"}  # that hold those hashes
 
@@ -37,8 +44,44 @@ def merge(
     A run that several folders hold is kept once. If its copies disagree, nothing changes.
     `drop` holds names of methods, and hashes of configurations or classifiers, to leave out.
     """
+    if not (drop or drop_superseded):
+        return _merge(sources, output, drop, drop_superseded)
+    with removing_shares(output) as (shares, running):  # or else the dropped runs would come back
+        if running:
+            raise GpfcError(
+                f"A sweep is still writing to {running[0]}, and would bring dropped runs back. "
+                "Wait for it, or set another output."
+            )
+        return _merge([*sources, *shares], output, drop, drop_superseded)
+
+
+@contextmanager
+def removing_shares(folder: Path) -> Iterator[tuple[list[Path], list[Path]]]:
+    """Give a folder's shares, and those still running. The others are removed after the block."""
+    require_own_folder(folder)
+    shares, running = schema.shares_in(folder), []
+    with ExitStack() as locks:
+        for share in shares:
+            require_own_folder(share)
+            try:
+                locks.enter_context(locked(share))
+            except GpfcError:
+                running.append(share)
+        yield shares, running
+        for share in set(shares) - set(running):
+            if share.is_symlink():
+                share.unlink()
+            else:
+                shutil.rmtree(share, ignore_errors=True)
+    with suppress(OSError):
+        (folder / schema.SHARES).rmdir()
+
+
+def _merge(
+    sources: Sequence[Path], output: Path, drop: Collection[str], drop_superseded: bool
+) -> Merged:
     folders = [*{folder.resolve(): folder for folder in (output, *sources)}.values()]
-    is_new = not output.exists()
+    is_new = not output.resolve().exists()
     with changing(output), _removed_on_error(output) if is_new else nullcontext():
         stored = StoredTables(folders)
         scored = _Scored(stored)
@@ -52,14 +95,21 @@ def merge(
             k.config for k in kept
         }
         with replacing_tables(output, tables):
-            for kind in DESCRIBED:  # read after the tables, so that they cover every row
+            # These are read after the tables, so that they cover every row.
+            code = [source for folder in folders for source in stored_code.read_code(folder)]
+            described = []
+            for kind in DESCRIBED:
                 present = read_descriptions(output, kind)
                 for config, description in _latest(folders, kind).items():
-                    if config not in gone and description != present.get(config):
-                        write_description(output, kind, config, description)
+                    if config not in gone:
+                        described.append(description)
+                        if description != present.get(config):
+                            write_description(output, kind, config, description)
+            stored_code.write_code(output, code, described)
         for kind in DESCRIBED:
             for config in gone:
                 (output / kind / f"{config}.json").unlink(missing_ok=True)
+        stored_code.remove_unlisted_code(output, described)
         with suppress(OSError):
             (output / schema.PENDING).rmdir()
     counts = Counter((key.method, key.dataset, key.config) for key in dropped)
@@ -125,8 +175,8 @@ def _latest(folders: Sequence[Path], kind: str) -> dict[str, dict[str, Any]]:
     for folder in folders:
         for config, found in read_descriptions(folder, kind).items():
             pair = latest.get(config, found), found
-            newer, older = sorted(pair, key=lambda own: own.get(PLANNED, ""), reverse=True)
-            latest[config] = with_most_repeats(newer, older)
+            newer, older = sorted(pair, key=lambda own: own[PLANNED], reverse=True)
+            latest[config] = combined(newer, older)
     return latest
 
 

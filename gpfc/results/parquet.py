@@ -7,6 +7,7 @@ import hashlib
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 
 from gpfc.errors import GpfcError
 from gpfc.files import replacing
-from gpfc.results import schema
+from gpfc.results import schema, upgrade
 from gpfc.results.documents import BLANK_CHECKSUM, WRONG_CHECKSUM, explaining_damage
 from gpfc.results.schema import SCHEMAS
 
@@ -65,13 +66,18 @@ def read_table(folder: Path, name: str, columns: Sequence[str], n_rows: int) -> 
 def read_parts(
     stream: BinaryIO, name: str, columns: Sequence[str], n_rows: int
 ) -> Iterator[pa.Table]:
-    """Yield some columns in parts. Those that an older format lacks are null."""
+    """Yield some columns in parts."""
     wanted = pa.schema(map(SCHEMAS[name].field, columns), SCHEMAS[name].metadata)
     parquet = pq.ParquetFile(stream, buffer_size=_BLOCK, pre_buffer=False)
     stored = [column for column in columns if column in parquet.schema_arrow.names]
     for batch in parquet.iter_batches(n_rows, columns=stored):
-        arrays = [batch[c] if c in stored else pa.nulls(len(batch)) for c in columns]
-        yield pa.table(arrays, names=columns).cast(wanted)
+        yield upgrade.rows(batch, wanted)
+
+
+def is_own_table(file: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return schema.VERSION_KEY in (pq.read_schema(file).metadata or {})
+    return False
 
 
 def _open(file: Path) -> BinaryIO:
@@ -88,7 +94,7 @@ def _verify(stream: BinaryIO, file: Path) -> None:
     if version is None:
         raise GpfcError(f"{file} was not written by gpfc. Move it, or use another folder.")
     schema.require_known_version(int(version), file)
-    if not entry and int(version) >= schema.FIRST_WITH_CHECKSUMS:
+    if not entry and upgrade.has_checksums(int(version)):
         raise ValueError("it has lost its checksum, so it was damaged or edited")
 
 

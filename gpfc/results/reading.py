@@ -11,6 +11,7 @@ import pyarrow as pa
 from gpfc.results import schema
 from gpfc.results.documents import explaining_damage, read_descriptions, read_document
 from gpfc.results.schema import SCHEMAS
+from gpfc.results.stored_code import read_code
 from gpfc.results.tables import opened
 
 
@@ -33,7 +34,7 @@ class Results:
     configs : dict
         The settings behind each value of the `config` column.
     runs : DataFrame
-        The provenance and the timings of each run. Runs that gpfc 0.1.0 stored have none.
+        The provenance and the timings of each run.
     """
 
     scores: pd.DataFrame
@@ -79,6 +80,7 @@ def read_results(folder: str | os.PathLike[str] = "results") -> Results:
     with opened(folder) as stored:
         tables = {name: stored.table(name) for name in SCHEMAS}
     configs = read_configs(folder, tables["scores"])
+    read_code(folder)  # to verify it
     return Results(**{name: table.to_pandas() for name, table in tables.items()}, configs=configs)
 
 

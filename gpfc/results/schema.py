@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,13 +14,14 @@ from gpfc.errors import GpfcError
 if TYPE_CHECKING:  # `gpfc status` should not wait for pandas
     import pandas as pd
 
-FORMAT_VERSION = 2
-FIRST_WITH_CHECKSUMS = 2
+FORMAT_VERSION = 3
 VERSION_KEY = b"gpfc_format_version"
 CONFIGS = "configs"  # the settings and versions behind each `config` hash
 CLASSIFIER_CONFIGS = "classifiers"  # the settings behind each `classifier_config` hash
 DESCRIBED = (CONFIGS, CLASSIFIER_CONFIGS)
 PLANNED = "planned"  # in those files: when a sweep asked for them, in UTC
+ORIGINS = "origins"  # in those files: where the data and the code came from, each time
+CODE = "user_code"  # the folder of users' Python files, and in those files the list of them
 CONFIG_LENGTH = 12
 CONFIG_KEYS = {"revision", "data_sha256", "cv_folds", "changed_parameters", "parameters"}
 PENDING = "pending"  # a sweep's plan, and the finished runs that are not in the tables yet
@@ -148,17 +150,22 @@ def table_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.parquet"
 
 
+def description_files(folder: Path, kind: str) -> list[Path]:
+    return sorted((folder / kind).glob("[0-9a-f]" * CONFIG_LENGTH + ".json"))
+
+
 def pending_files(folder: Path) -> list[Path]:
     return sorted((folder / PENDING).glob(f"*{RUN_SUFFIX}"))
 
 
 def shares_in(folder: Path) -> list[Path]:
     """Return the folders of a split sweep that are not merged yet, by their numbers."""
-    return sorted((folder / SHARES).glob("*-of-*/"), key=lambda share: (len(share.name), share))
+    shares = [own for own in (folder / SHARES).glob("*/") if re.fullmatch(r"\d+-of-\d+", own.name)]
+    return sorted(shares, key=lambda share: (len(share.name), share))
 
 
 def require_results(folder: Path) -> None:
-    if not (any((folder / CONFIGS).glob("*.json")) or shares_in(folder)):
+    if not (description_files(folder, CONFIGS) or shares_in(folder)):
         raise GpfcError(f"{folder} holds no gpfc results. Give the `output` folder of a sweep.")
 
 

@@ -96,7 +96,7 @@ def _packed(tables: dict[str, list[pa.Table]]) -> dict[str, bytes]:
 
 
 def _require_agreement(name: str, kept: pa.Table, copies: pa.Table) -> None:
-    """A value that one copy lacks, as in an older format, is no disagreement."""
+    """A value that one copy lacks is no disagreement."""
     for column in kept.column_names:
         if column in _MAY_DIFFER or column in ROW_IDENTITY[name]:
             continue

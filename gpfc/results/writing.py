@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -15,11 +16,20 @@ from filelock import FileLock, Timeout
 
 from gpfc.errors import GpfcError
 from gpfc.files import drafts_of
-from gpfc.results import schema
+from gpfc.results import schema, stored_code, upgrade
 from gpfc.results.documents import read_descriptions, write_document
 from gpfc.results.ordering import distinct_values
-from gpfc.results.parquet import write_table
-from gpfc.results.schema import DESCRIBED, KEY, PLANNED, SCHEMAS, Rows, RunKey, pending_files
+from gpfc.results.parquet import is_own_table, write_table
+from gpfc.results.schema import (
+    DESCRIBED,
+    KEY,
+    ORIGINS,
+    PLANNED,
+    SCHEMAS,
+    Rows,
+    RunKey,
+    pending_files,
+)
 from gpfc.results.superseded import superseded
 from gpfc.results.tables import StoredTables
 
@@ -78,6 +88,7 @@ class Writer(StoredRuns):
         self.folder = folder
         self._now = datetime.now(UTC).isoformat(timespec="microseconds")
         self._described = {kind: read_descriptions(folder, kind) for kind in DESCRIBED}
+        stored_code.read_code(folder)  # to verify it
         self._superseded = {kind: superseded(own) for kind, own in self._described.items()}
 
     def add_config(
@@ -85,10 +96,16 @@ class Writer(StoredRuns):
     ) -> None:
         """Record the settings behind a hash. One that is asked for again is not superseded."""
         stored = self._described[kind].get(config, {})
-        latest = with_most_repeats({**description, **stored}, description)
-        more_repeats = latest.get("cv_repeats") != stored.get("cv_repeats")
-        if not stored or more_repeats or config in self._superseded[kind]:
-            write_description(self.folder, kind, config, latest | {PLANNED: self._now})
+        latest = combined(stored, description)
+        has_grown = any(latest.get(key) != stored.get(key) for key in ("cv_repeats", ORIGINS))
+        if not stored or has_grown or config in self._superseded[kind]:
+            self._described[kind][config] = latest | {PLANNED: self._now}
+            write_description(self.folder, kind, config, self._described[kind][config])
+
+    def add_code(self, sources: Iterable[bytes]) -> None:
+        """Store the user's Python files, once the settings that list them are recorded."""
+        described = [own for kind in DESCRIBED for own in self._described[kind].values()]
+        stored_code.write_code(self.folder, sources, described)
 
     def add_classifier(self, config: str, description: Mapping[str, Any]) -> None:
         self.add_config(config, description, schema.CLASSIFIER_CONFIGS)
@@ -126,10 +143,13 @@ class Writer(StoredRuns):
                 (self.folder / schema.PENDING).rmdir()
 
 
-def with_most_repeats(description: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a description with the `cv_repeats` of another for the same hash, if that is more."""
-    has_more = other.get("cv_repeats", 1) > description.get("cv_repeats", 1)
-    return {**description, "cv_repeats": other["cv_repeats"]} if has_more else {**description}
+def combined(description: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a hash's description with what another adds: keys, origins and more `cv_repeats`."""
+    both = {**description, **{key: value for key, value in other.items() if key not in description}}
+    if "cv_repeats" in other:
+        both["cv_repeats"] = max(both["cv_repeats"], other["cv_repeats"])
+    known = description.get(ORIGINS, [])
+    return both | {ORIGINS: known + [own for own in other.get(ORIGINS, []) if own not in known]}
 
 
 def write_description(folder: Path, kind: str, config: str, content: Mapping[str, Any]) -> None:
@@ -147,6 +167,8 @@ def replacing_tables(folder: Path, tables: Mapping[str, Iterable[pa.Table]]) -> 
     try:
         for name, parts in tables.items():
             write_table(schema.table_path(draft, name), name, parts)
+            with suppress(FileNotFoundError):
+                shutil.copymode(schema.table_path(folder, name), schema.table_path(draft, name))
         yield
         draft.rename(folder / schema.INCOMING)
     finally:
@@ -164,10 +186,35 @@ def _finish_replacing(folder: Path) -> None:
             schema.table_path(incoming, name).replace(schema.table_path(folder, name))
     for file in pending_files(folder):
         file.unlink()
-    for config, description in read_descriptions(folder, schema.CONFIGS).items():
-        if description["format_version"] < schema.FIRST_WITH_CHECKSUMS:
-            write_description(folder, schema.CONFIGS, config, description)
+    for kind in DESCRIBED:
+        for config, description in read_descriptions(folder, kind).items():
+            if upgrade.is_older(description):
+                write_description(folder, kind, config, description)
     incoming.rmdir()
+
+
+def require_own_folder(folder: Path) -> None:
+    """Refuse an output that is no results folder, if it has a name that gpfc would write to."""
+    tables = [schema.table_path(folder, name) for name in SCHEMAS]
+    names = *DESCRIBED, schema.PENDING, schema.SHARES, schema.CODE, schema.INCOMING, _DRAFT_TABLES
+    taken = [path for path in tables if os.path.lexists(path)]
+    taken += [folder / name for name in names if _holds_something(folder / name)]
+    if taken and not (any(map(is_own_table, tables)) or _has_been_written(folder)):
+        raise GpfcError(
+            f"{taken[0]} was not written by gpfc, and {folder} is no results folder. "
+            "Set another output."
+        )
+
+
+def _holds_something(path: Path) -> bool:
+    return any(path.glob("*")) if path.is_dir() else os.path.lexists(path)
+
+
+def _has_been_written(folder: Path) -> bool:
+    return any(
+        (own / schema.LOCK).exists() or schema.description_files(own, schema.CONFIGS)
+        for own in (folder, *schema.shares_in(folder))
+    )
 
 
 def locked(folder: Path) -> AbstractContextManager[Any]:
@@ -189,6 +236,7 @@ def locked(folder: Path) -> AbstractContextManager[Any]:
 @contextmanager
 def changing(folder: Path) -> Iterator[None]:
     """Lock the folder, and finish or remove what a killed command has left in it."""
+    require_own_folder(folder)
     with locked(folder):
         try:
             _remove_drafts(folder)
@@ -215,6 +263,7 @@ def writing(folder: Path) -> Iterator[Writer]:
 def _remove_drafts(folder: Path) -> None:
     shutil.rmtree(folder / _DRAFT_TABLES, ignore_errors=True)
     tables = [schema.table_path(folder, name) for name in SCHEMAS]
-    for pattern in *tables, *(folder / name / "*.json" for name in (schema.PENDING, *DESCRIBED)):
+    documents = [folder / name / "*.json" for name in (schema.PENDING, *DESCRIBED)]
+    for pattern in *tables, *documents, folder / schema.CODE / stored_code.PATTERN:
         for draft in drafts_of(pattern):
             draft.unlink()

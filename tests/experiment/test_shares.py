@@ -27,8 +27,7 @@ def done(genes, tmp_path, monkeypatch):
 
     def run_sweep(sweep, plan, console):
         with writing(sweep.output) as writer:
-            for config, description in plan.configs.items():
-                writer.add_config(config, description)
+            plan.describe_to(writer)
             for run in unfinished_runs(plan, writer):
                 runs.append(run)
                 data = plan.datasets[run.key.config]

@@ -1,21 +1,27 @@
 """A user's code: how it enters a run's key, how it travels, and how its mistakes are reported."""
 
+import linecache
 import pickle
+import py_compile
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from reports import file_arguments, store
 
 import gpfc
+from gpfc import cli
 from gpfc.experiment.check_config import checked_sweep
 from gpfc.experiment.compose import compose_sweep
 from gpfc.experiment.plan_runs import make_plan
-from gpfc.experiment.source_digest import source_digest
+from gpfc.experiment.run import execute
 from gpfc.experiment.warm_up import warm_up_for
 from gpfc.gp.evolution.hosts import LocalHosts
 
+UNCHECKED = py_compile.PycInvalidationMode.UNCHECKED_HASH
 MINE = '''"""A study."""
 from __future__ import annotations
 from typing import Literal
@@ -87,32 +93,140 @@ def edit(old, new, file="study/mine.py"):
         ("WIDTH = 2", "WIDTH=(2)  # a comment\n\n", False),
         ("A study.", "A better study.", False),
         ("def first(X):", 'def first(\n    X,\n):\n    "A docstring."', False),
-        ("return 1", "return 2", False),
+        ("return 1", "return 2", True),
         ("return 1", "return 1\n\nif __name__ == '__main__':\n    unrelated()", False),
         ("WIDTH = 2", "WIDTH = 3", True),
         ("np.asarray(X)", "-np.asarray(X)", True),
         ("return first(X)", "return first(X) + 1", True),
     ],
 )
-def test_the_hash_follows_what_a_name_depends_on(old, new, matters):
-    before = source_digest(Path("study/mine.py"), "", "First")
+def test_the_key_follows_the_whole_syntax_tree(old, new, matters):
+    before = key()
     edit(old, new)
-    assert (source_digest(Path("study/mine.py"), "", "First") != before) == matters
+    assert (key() != before) == matters
+
+
+BY_PATH = """import importlib.util as util
+spec = util.spec_from_file_location("other", "study/other.py")
+spec.loader.exec_module(util.module_from_spec(spec))"""
+TABLE = "study/other.csv"
 
 
 @pytest.mark.parametrize(
-    "source",
+    ("loading", "file"),
     [
-        "def g(): return 1\ndef f(): return globals()['g']()",
-        "ALL = []\ndef add(h): ALL.append(h)\n@add\ndef g(): return 1\ndef f(): return ALL[0]()",
+        ("import importlib; importlib.import_module('ot' + 'her')", "study/other.py"),
+        (BY_PATH, "study/other.py"),
+        ("import runpy; runpy.run_path('study/other.py')", "study/other.py"),
+        ("def later():\n    import other", "study/other.py"),
+        ("def later():\n    from space import inner", TABLE),
+        (f"open({TABLE!r}).close()", TABLE),
+        (f"np.loadtxt({TABLE!r}, str)", TABLE),
+        (f"import pandas; pandas.read_csv({TABLE!r})", TABLE),
+        (f"import pyarrow.csv; pyarrow.csv.read_csv({TABLE!r})", TABLE),
+        ("import pyarrow.parquet as pq; pq.read_table('other.parquet')", "other.parquet"),
     ],
 )
-def test_a_function_that_is_reached_without_its_name_counts(source):
-    digests = set()
-    for text in source, source.replace("1", "2"):
-        Path("f.py").write_text(text)
-        digests.add(source_digest(Path("f.py"), "", "f"))
-    assert len(digests) == 2
+def test_the_key_follows_each_file_however_it_is_loaded(loading, file):
+    Path("study/space").mkdir()
+    Path("study/space/inner.py").write_text(f"open({TABLE!r}).close()")
+    edit("WIDTH = 2", f"WIDTH = 2\n{loading}")
+
+    def write(value, name):
+        if name.endswith("parquet"):
+            pd.DataFrame({"a": [value]}).to_parquet(name)
+        else:
+            Path(name).write_text(f"a = {value}\n")
+
+    write(1, file)
+    before = key()
+    write(2, file)
+    assert key() != before
+
+
+def test_a_function_under_an_imported_decorator_counts_and_cached_bytecode_is_not_run():
+    Path("study/helpers.py").write_text(
+        "ALL = []\nregister = ALL.append\ntwice = lambda n: ALL[0]()"
+    )
+    edit("def unrelated", "@helpers.register\ndef unrelated")
+    py_compile.compile("study/mine.py", invalidation_mode=UNCHECKED)
+    for n_features in 1, 2:
+        edit("return 1", f"return {n_features}")
+        store(Path("out"), *SWEEP, config_dir=Path("study"))
+    assert sorted(gpfc.read_results("out").scores.n_features) == [1, 2]
+
+
+def test_a_log_a_warning_and_the_sweeps_other_methods_leave_the_key_alone():
+    noisy = "f = open('log', 'a+'); f.write('.'); f.close(); import inspect; inspect.stack()"
+    edit("WIDTH = 2", f"WIDTH = 2; {noisy}")
+    Path("study/second.py").write_text("from mine import First\nclass Second(First): pass")
+    Path("study/method/second.yaml").write_text("{name: second, _target_: second.Second}")
+    linecache.clearcache()
+    alone = {key(), key("method=second"), key("method=gpfc")}
+    assert {run.key.config for run in plan("method=second,own,gpfc").runs} == alone
+
+
+def test_a_file_that_a_factory_reads_counts_only_where_it_is_read():
+    edit(
+        "def unrelated():\n    return 1",
+        "def make(path):\n    open(path).close()\n    return First()",
+    )
+    swept = "method._target_=mine.make", "method.path=a.txt,b.txt"
+    keys = []
+    for text in "12":
+        Path("a.txt").write_text(text)
+        Path("b.txt").touch()
+        keys.append([run.key.config for run in plan(*swept).runs])
+    assert [old == new for old, new in zip(*keys, strict=True)] == [False, True]
+
+
+def test_a_run_imports_a_file_as_it_was_hashed_and_refuses_one_that_was_not(monkeypatch):
+    def n_features(made):
+        [run] = made.runs
+        rows = execute(LocalHosts(), lambda _: None, run, made.datasets[run.key.config])
+        return rows["scores"][0]["n_features"]
+
+    monkeypatch.syspath_prepend("study")
+    edit("import helpers\n", "")
+    edit("def first(X):", "def first(X):\n    import helpers")
+    made = plan()
+    edit("2 * n", "3 * n", "study/helpers.py")
+    assert (n_features(made), n_features(plan())) == (4, 6)
+    edit("import helpers", "helpers = __import__('HELPERS'.lower())")
+    with pytest.raises(gpfc.GpfcError, match=r"helpers\.py is loaded only during a run"):
+        n_features(plan())
+
+
+def test_python_files_are_stored_as_verified_text_and_follow_their_runs():
+    def stored(folder):
+        return {file.read_text() for file in Path(folder, "user_code").iterdir()}
+
+    Path("secret.txt").write_text("no code")
+    edit("WIDTH = 2", "WIDTH = 2; open('secret.txt').close()")
+    versions = []
+    for folder in "xy":
+        edit("return 1", "return 1 + 1")
+        store(Path(folder), *SWEEP, config_dir=Path("study"))
+        versions.append({file.read_text() for file in Path("study").glob("*.py")})
+    assert [stored("x"), stored("y")] == versions
+    assert cli.main(["merge", "x", "y", "--output", "all"]) == 0
+    assert stored("all") == versions[0] | versions[1]
+    assert cli.main(["merge", "all", "--output", "all", "--drop-superseded"]) == 0
+    assert stored("all") == versions[1]
+    (file := next(Path("all/user_code").iterdir())).write_text("edited")
+    with pytest.raises(gpfc.GpfcError, match=f"{file.name}.*checksum"):
+        gpfc.read_results("all")
+    file.unlink()
+    assert stored(store(Path("all"), *SWEEP, config_dir=Path("study"))) == versions[1]
+
+
+def test_code_of_the_same_name_in_another_folder_is_no_edit():
+    shutil.copytree("study", "variant")
+    edit("WIDTH = 2", "WIDTH = 3", "variant/mine.py")
+    for folder in "study", "variant":
+        store(Path("out"), *SWEEP, config_dir=Path(folder))
+    assert cli.main(["merge", "out", "--output", "out", "--drop-superseded"]) == 0
+    assert sorted(gpfc.read_results("out").scores.n_features) == [4, 6]
 
 
 def test_the_key_follows_imported_files_and_not_the_spelling_of_the_name():

@@ -94,11 +94,11 @@ def test_a_mistake_is_named(estimator, message, genes):
         estimator.fit(*genes)
 
 
-def test_an_exception_in_a_users_function_keeps_its_type(genes):
+def test_an_exception_in_a_users_function_is_explained(genes):
     def stop(features, labels):
         raise TimeoutError
 
-    with pytest.raises(TimeoutError, match=r"stop \(.*test_deap_engine.py, line"):
+    with pytest.raises(GpfcError, match=r"stop \(.*test_deap_engine.py, line"):
         GPFC(**SMALL, fitness=stop).fit(*genes)
 
 

@@ -58,7 +58,7 @@ def test_every_flipped_bit_is_an_error_that_names_the_file(n_flips, folder):
 
 @pytest.mark.parametrize(
     ("name", "mark"),
-    [("scores.parquet", b"gpfc_sha256"), ("pending/plan.json", b'version": 2, "sha256')],
+    [("scores.parquet", b"gpfc_sha256"), ("pending/plan.json", b'version": 3, "sha256')],
 )
 def test_a_flip_cannot_switch_the_checksum_off(name, mark, folder):
     start = (folder / name).read_bytes().index(mark)

@@ -13,7 +13,7 @@ import pytest
 from reports import store
 
 import gpfc
-from gpfc.results.schema import FORMAT_VERSION, SCHEMAS, VERSION_KEY
+from gpfc.results.schema import SCHEMAS, VERSION_KEY
 
 STORED = Path(__file__).parents[1] / "stored"
 SWEEP = [
@@ -23,7 +23,7 @@ SWEEP = [
 ]
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_stored_folder_opens_with_every_value_and_null_in_newer_columns(version):
     results = gpfc.read_results(STORED / f"results_{version}")
     for name, schema in SCHEMAS.items():

@@ -10,7 +10,8 @@ import pytest
 from gpfc import read_results
 from gpfc.cli import main
 from gpfc.results import tables, writing
-from gpfc.results.schema import CONFIG_KEYS, ROW_IDENTITY, SCHEMAS, RunKey, config_hash
+from gpfc.results.documents import read_descriptions
+from gpfc.results.schema import CONFIG_KEYS, CONFIGS, ROW_IDENTITY, SCHEMAS, RunKey, config_hash
 
 RELEASED = Path(__file__).parents[1] / "stored/0.1.0"
 SETTINGS = dict.fromkeys(CONFIG_KEYS, 1) | {"dataset": "t.csv", "path": "t.csv"}
@@ -31,6 +32,8 @@ def add(folder, seeds, method="a", classifier="knn", predicted="yes", **settings
     """Store a run for each seed, and return the hash of their configuration."""
     description = SETTINGS | {"method": method, **settings}
     config = config_hash(description)
+    files = {"a place": {"name": "mine.py", "digest": settings.get("sources_sha256")}}
+    description["origins"] = [{"data": {"place": description["path"]}, "files": files}]
     names = {"feature_set": "full", "classifier": classifier}
     with writing.writing(Path(folder)) as writer:
         writer.add_config(config, description)
@@ -132,6 +135,54 @@ def test_only_what_a_later_edit_has_replaced_is_superseded(merge):
     add("all", [], sources_sha256=["first"])  # the edit is undone, and the sweep has nothing to do
     merge("all --output all --drop-superseded")
     assert set(read_results("all").scores.config) == {other_parameter, other_file, first}
+
+
+def test_an_older_folder_proves_neither_an_edit_of_data_nor_one_of_code(merge):
+    older = [{"data_sha256": "other"}, {"sources_sha256": ["other"]}, {"revision": 0}]
+    for settings in older:
+        config = add("x", [1], **settings)
+        description = read_descriptions(Path("x"), CONFIGS)[config]
+        del description["origins"]
+        writing.write_description(Path("x"), CONFIGS, config, description)
+    add("x", [1])
+    assert merge("x --output x --drop-superseded").splitlines() == [
+        f"Dropped a on t.csv, config {config} (runs: 1).",
+        "Runs in x: 3.",
+    ]
+
+
+@pytest.mark.parametrize("source", ["x", "y"])
+def test_dropped_runs_do_not_come_back_from_shares(source, merge):
+    add("y", [3], method="b")
+    add("x/shares/1-of-2", [1])
+    add("x/shares/2-of-2", [2], method="b")
+    with writing.locked(Path("x/shares/1-of-2")):
+        assert "still writing" in merge(f"{source} --output x --drop a", code=1)
+    before = content("x")
+    merge("x --output copy --drop a")
+    assert content("x") == before
+    merge(f"{source} --output x --drop a")
+    merge("x y --output x")
+    assert read_results("x").scores.seed.tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "name", ["scores.parquet", "pending/plan.json", "shares/1-of-2/notes", ".incoming/runs.parquet"]
+)
+def test_a_folder_of_the_users_is_left_as_it_is(name, merge):
+    add("x", [1])
+    Path("mine", name).parent.mkdir(parents=True)
+    Path("mine", name).write_text("mine")
+    for options in "", "--drop a":
+        assert "no results folder" in merge(f"x --output mine {options}", code=1)
+    assert content("mine") == {Path("mine", name): b"mine"}
+
+
+def test_a_failed_merge_removes_only_an_output_that_it_has_made(merge):
+    add("x", [1])
+    before = content("x")
+    merge("x --output absent/../x --drop unknown", code=1)
+    assert content("x") == before
 
 
 def test_a_method_is_dropped_by_name_and_a_mistake_drops_nothing(merge):

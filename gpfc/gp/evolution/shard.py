@@ -102,8 +102,7 @@ class Shard:
         distinct, rows = population.distinct(nodes, bounds, of_individuals, new)
         trees = distinct[:, None] * n_trees + np.arange(n_trees)
         step = len(self._outputs) // n_trees
-        with user_code.unexplained(self.search.engine == "deap"):
-            parts = [self._score(trees[k : k + step], of_trees) for k in range(0, len(trees), step)]
+        parts = [self._score(trees[k : k + step], of_trees) for k in range(0, len(trees), step)]
         if known is not None:
             new_rows, rows = rows, np.arange(len(distinct), len(distinct) + len(slots))
             rows[new] = new_rows

@@ -78,7 +78,7 @@ METRICS = {
             in_percent=False,
             sign=-1,
             limits=(0, np.inf),
-            needs="It needs probabilities, which svm does not give and gpfc 0.1.0 did not store.",
+            needs="It needs probabilities, which svm does not give and the oldest folders lack.",
         ),
     )
 }

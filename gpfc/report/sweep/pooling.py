@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ def pooled(folders: Sequence[Folder]) -> Pool:
     configurations = copies.drop_duplicates("configuration", ignore_index=True)[identity]
     settings = {config: own for f in reversed(folders) for config, own in f.configs.items()}
     configurations["settings"] = [settings[config] for config in configurations.config]
-    configurations["searches"] = configurations.settings.map(_searches)
+    configurations["searches"] = [own["searches"] for own in configurations.settings]
     setups, setup_of_copy = _setups(named(configurations), copies)
     runs = copies.assign(setup=setup_of_copy, run=numbers).drop_duplicates("run")
     runs = runs.set_index("run").sort_index()[["setup", "cv_seed", "seed", "fold", "source"]]
@@ -67,11 +67,6 @@ def _in_dispute(copies: pd.DataFrame, scores: pd.DataFrame) -> pd.Series:
     rows = scores[[*_SCORE, "accuracy"]].assign(run=same_run[scores.run])
     disputed = rows.duplicated(_SCORE) & ~rows.duplicated()
     return configuration.isin(configuration[scores.run[disputed]])
-
-
-def _searches(settings: dict[str, Any]) -> bool:
-    """Whether a configuration's runs store formulas. In format 1, all but the baseline's do."""
-    return bool(settings.get("searches", settings.get("estimator") is not None))
 
 
 def _setups(configurations: pd.DataFrame, copies: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:

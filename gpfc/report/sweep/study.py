@@ -15,6 +15,7 @@ from gpfc.report.sweep import naming, reducing
 from gpfc.report.sweep.folder import Folder
 from gpfc.report.sweep.metrics import Metric, metric_named
 from gpfc.report.sweep.pooling import Pool, arms_in_order, pooled
+from gpfc.results import upgrade
 from gpfc.results.tables import opened
 
 MOST_DRAWN = 12  # figures of a kind that is drawn for each data set or method
@@ -108,16 +109,14 @@ def _reduced(pool: Pool, against: str | None, metric: Metric, classifier: str | 
     searching = setups[setups.searches]
     drawn = searching.index[searching.problem.isin(searching.problem.unique()[:MOST_DRAWN])]
     individuals = searched.individuals.set_index("run")
-    seconds = reducing.fit_seconds(pool).fillna(individuals.search_seconds)
+    seconds = upgrade.fit_seconds(reducing.fit_seconds(pool), individuals)
 
     scores = pool.scores.drop(columns="source").join(pool.runs.drop(columns="source"), on="run")
     values = predicted.scores if metric.from_counts else scores[metric.name]
     scores["score"] = values * (100 if metric.in_percent else 1)
     if scores.score.isna().all():
         raise GpfcError(f"No run has a value of {metric.words}. {metric.needs}")
-    # Format 1 has only the baseline, which reads every column, and searches.
-    inputs = scores.run.map(individuals.selected.map(len)).fillna(scores.n_features)
-    scores["n_inputs"] = scores.n_inputs.astype(float).fillna(inputs)
+    scores["n_inputs"] = upgrade.n_inputs(scores, individuals)
     shown = naming.classifier_names(scores.classifier.unique())
     scores = _beside_each_classifier(scores.assign(classifier=scores.classifier.map(shown)), setups)
     return Study(
