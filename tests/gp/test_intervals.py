@@ -172,7 +172,7 @@ def test_the_fitness_is_that_of_the_transformed_training_rows(incomplete):
     model = IGPMFC(**SMALL, n_jobs=2).fit(X, labels)
     outputs = np.ascontiguousarray(model.transform(X).T)
     scores = [
-        IntervalPurity(labels, c, 0.9, "entropy")(outputs, np.array([[c]]))[0] for c in range(3)
+        IntervalPurity(labels, c, 0.9, model.purity)(outputs, np.array([[c]]))[0] for c in range(3)
     ]
     assert model.fitness_ == pytest.approx(np.mean(scores), abs=1e-12)
     assert IGPMFC(**SMALL).fit(X[::-1], labels[::-1]).formulas_ == model.formulas_

@@ -96,7 +96,9 @@ def test_the_search_sees_what_transform_gives_in_any_order_of_the_rows(table):
     X, labels = table[0].iloc[np.argsort(table[1])], (np.sort(table[1]) == "b") * 1
     model = IGPMFC(**CONDITIONAL, n_jobs=2).fit(X, labels)
     outputs = np.ascontiguousarray(model.transform(X).T)
-    scores = [IntervalPurity(labels, c, 0.9, "entropy")(outputs, np.array([[c]])) for c in (0, 1)]
+    scores = [
+        IntervalPurity(labels, c, 0.9, model.purity)(outputs, np.array([[c]])) for c in (0, 1)
+    ]
     assert model.fitness_ == pytest.approx(np.mean(scores), abs=1e-12)
     reversed_ = IGPMFC(**CONDITIONAL).fit(X[::-1], labels[::-1])
     np.testing.assert_array_equal(reversed_.transform(X).T, outputs)
