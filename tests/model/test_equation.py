@@ -11,6 +11,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from exports import Job, in_libreoffice, in_python, in_r
 
 import gpfc
 from gpfc import GpfcError
@@ -21,6 +22,11 @@ from gpfc.preprocessing.scaling import SCALINGS
 
 STORED = Path(__file__).parents[1] / "stored"
 NAMES = ["=A1", 'a"b', "it's\\n", "Größe $x_1$", "line\nbreak", "5"]
+
+EXPORTS = [
+    in_python,
+    *(pytest.param(own, marks=pytest.mark.slow) for own in (in_r, in_libreoffice)),
+]
 
 
 class Given(FeatureConstructor):
@@ -63,7 +69,6 @@ def case(name):
     X = pd.DataFrame(random.gamma(3, 2, (66, len(NAMES))).round(3), columns=NAMES)
     y = np.array(["=ill", 'we"ll', "β"])[pd.qcut(X["=A1"] - X["5"], n_classes, labels=False)]
     X["=smoker"] = random.choice(["no", "=yes", 'Ex "β"'], len(X))
-    X.loc[65, "=smoker"] = "unseen"
     if settings.get("intervals", True):
         X = X.mask(random.random(X.shape) < 0.15)
         X.loc[64, NAMES[:-1]] = 0.0
@@ -75,91 +80,95 @@ def test_the_cases_cover_every_scaling():
     assert {own[1]["scaling"] for own in CASES.values() if own} == set(SCALINGS)
 
 
-@pytest.mark.filterwarnings("ignore:.*is none of")
-@pytest.mark.parametrize("name", CASES)
-def test_the_python_module_gives_the_models_answers(name):
-    model, X, expected = case(name)
-    source, module = model.equation("python"), {}
+def test_the_python_module_is_ascii_and_needs_only_numpy():
+    source = case("two classes")[0].equation("python")
     assert source.isascii()
-    assert set(re.findall(r"(?m)^(?:import|from) (\w+)", source)) == {"numpy", "warnings"}
-    exec(source, module)
-    rows = X.to_dict("records")
-    got = pd.DataFrame(map(module["predict_proba"], rows))
-    assert list(got) == model.classes_.tolist()
-    np.testing.assert_allclose(got, expected, atol=1e-9, rtol=0)
-    if name != "format 1":
-        assert list(map(module["predict"], rows)) == model.predict(X).tolist()
+    assert set(re.findall(r"(?m)^(?:import|from) (\w+)", source)) == {"numpy", "re", "warnings"}
+
+
+# Each column's categories, and the one that each of some values means. None is a missing value.
+SPELLINGS = {
+    "words": (
+        ["None", "NA", "Große Tür", "3-5", "{=a*}"],
+        {"None": "None", "none": "None", "NA": "NA", " 3-5": "3-5", "{=A*}": "{=a*}", "n/a": None}
+        | {"GROSSE \xa0TU\u0308R ": "Große Tür", "große tür": "Große Tür", None: None},
+    ),
+    "genotypes": (["AA", "Aa", "aa", "other"], {"Aa": "Aa", "aa ": "aa", "OTHER": "other"}),
+    "codes": (["01", "2", "2.50", "03", "3"], {1: "01", 2.0: "2", "2.0": "2", 2.5: "2.50"}),
+    "letters": (["F", "True", "nan"], {False: "F", True: "True", "nan": "nan", np.nan: None}),
+}
+NOT_MATCHED = [
+    ("words", "{=ab}", "'3-5'"),  # an unseen category, so the known ones are listed
+    ("words", 46086, "'3-5'"),  # 3-5 as a spreadsheet's date
+    ("genotypes", "aA", "'Aa'"),
+    ("codes", "1", "'01'"),
+    ("codes", 3, "as text|colClasses"),  # could be 03 or 3
+    ("letters", 0, "'F'"),
+]
+
+
+class EachColumn(FeatureConstructor):
+    encodes_categories: ClassVar[bool] = True
+    intervals: bool = True
+
+    def searches(self, builder, labels):
+        n = len(builder.columns)
+        builder.found += [from_prefix(f"x{k}", n, {}) for k in range(n)]
+        return []
+
+
+@cache
+def categorical_model():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({name: random.choice(own[0], 90) for name, own in SPELLINGS.items()})
+    model = gpfc.FormulaClassifier(EachColumn()).fit(X.astype("category"), np.arange(90) % 2)
+    return model, {name: own[0][0] for name, own in SPELLINGS.items()}
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_an_export_matches_a_category_in_each_spelling_and_guesses_none(export, tmp_path):
+    model, usual = categorical_model()
+    pairs = [(name, *pair) for name, own in SPELLINGS.items() for pair in own[1].items()]
+    jobs = [Job(model, usual | {name: given}) for name, given, _ in pairs + NOT_MATCHED]
+    answers = export(jobs, tmp_path)
+    for (name, given, meant), answer in zip(pairs, answers, strict=False):
+        expected = model.predict_proba(pd.DataFrame([usual | {name: meant}]))[0]
+        assert answer.probabilities == pytest.approx(expected, abs=1e-9, rel=0), given
+    for (_, given, reason), answer in zip(NOT_MATCHED, answers[len(pairs) :], strict=True):
+        assert not answer.probabilities and re.search(reason, answer.message), given
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", CASES)
-def test_real_r_gives_the_models_probabilities(name, tmp_path):
-    model, X, expected = case(name)
-    X.to_csv(tmp_path / "new.csv", index=False)
-    use = """
-rows <- read.csv("new.csv", check.names = FALSE, encoding = "UTF-8")
-for (i in seq_len(nrow(rows))) cat(sprintf("%.17g", predict_proba(rows[i, ])), "\n")
-"""
-    (tmp_path / "model.R").write_text(model.equation("r") + use)
-    command = ["env", "LC_ALL=C.UTF-8", "Rscript", "model.R"]
-    printed = subprocess.check_output(command, cwd=tmp_path, text=True)
-    np.testing.assert_allclose(np.loadtxt(printed.splitlines()), expected, atol=1e-9, rtol=0)
+def test_r_takes_what_read_csv_makes_of_categories(tmp_path):
+    model, usual = categorical_model()
+    pd.DataFrame([usual]).to_csv(tmp_path / "new.csv", index=False)  # 01 becomes 1, and F FALSE
+    options = ["", ", stringsAsFactors = TRUE", ', colClasses = "factor"']
+    answers = in_r([Job(model, f'read.csv("new.csv"{own})[1, ]') for own in options], tmp_path)
+    expected = model.predict_proba(pd.DataFrame([usual]))
+    np.testing.assert_allclose([own.probabilities for own in answers], [*expected] * 3, atol=1e-9)
 
 
-def typed_into(workbook, row, path):
-    book = openpyxl.load_workbook(BytesIO(workbook))
-    for name, cell in book["Sample"].iter_rows(min_row=4, max_col=2):
-        if name.value is not None and not pd.isna(value := row[name.value]):
-            cell.value = value
-            cell.data_type = "s" if isinstance(value, str) else "n"
-    book.save(path)
-    return path
+def test_the_workbooks_category_cells_are_text():
+    sheet = openpyxl.load_workbook(BytesIO(case("two classes")[0].equation("excel")))["Sample"]
+    cells = sheet.iter_rows(min_row=4, max_col=2)
+    assert [name.value for name, cell in cells if cell.number_format == "@"] == ["=smoker"]
 
 
-@pytest.mark.slow
-def test_libreoffice_recalculates_the_models_answers(tmp_path):
-    samples = {}
-    for k, name in enumerate(CASES):
-        model, X, expected = case(name)
-        for row in {0, 1, 2, len(X) - 2, len(X) - 1}:
-            path = typed_into(model.equation("excel"), X.iloc[row], tmp_path / f"{k}_{row}.xlsx")
-            label = model.classes_[expected[row].argmax()]
-            samples[path] = (
-                expected[row],
-                label if model.threshold_ is None else model.predict(X)[row],
-            )
-    model, X, _ = case("two classes")
-    mistyped = typed_into(
-        model.equation("excel"), {**X.iloc[0], "5": "n.d."}, tmp_path / "bad.xlsx"
-    )
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = [
-        "soffice",
-        profile,
-        "--headless",
-        "--convert-to",
-        "xlsx",
-        "--outdir",
-        tmp_path / "out",
-    ]
-    subprocess.run([*convert, *samples, mistyped], check=True, timeout=600)
-
-    def results(path):
-        sheet = openpyxl.load_workbook(tmp_path / "out" / path.name, data_only=True)["Sample"]
-        return [cell.value for cell in sheet["F"][3:] if cell.value not in (None, "")]
-
-    for path, (expected, label) in samples.items():
-        *probabilities, predicted = results(path)
-        np.testing.assert_allclose(probabilities, expected, atol=1e-9, rtol=0, err_msg=path.name)
-        assert predicted == label
-    assert results(mistyped) == ["Check the values"]
+@pytest.mark.parametrize("export", EXPORTS)
+def test_an_export_gives_the_models_answers(export, tmp_path):
+    jobs = [Job(case(n)[0], row, "warn") for n in CASES for row in case(n)[1].to_dict("records")]
+    expected = [row for n in CASES for row in case(n)[2]]
+    for answer, own in zip(export(jobs, tmp_path), expected, strict=True):
+        assert answer.probabilities == pytest.approx(own, abs=1e-9, rel=0)
 
 
 def test_no_name_becomes_a_formula_in_the_workbook():
-    book = openpyxl.load_workbook(BytesIO(case("two classes")[0].equation("excel")))
-    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
-    kinds = {cell.data_type for cell in cells if cell.value in ("=A1", "=ill", "=yes", "=smoker")}
-    assert kinds == {"s"}
+    texts = {"=A1", "=ill", "=yes", "=smoker", "{=a*}"}
+    models = case("two classes")[0], categorical_model()[0]
+    books = [openpyxl.load_workbook(BytesIO(model.equation("excel"))) for model in models]
+    cells = [cell for book in books for sheet in book for row in sheet.iter_rows() for cell in row]
+    found = {(cell.value, cell.data_type) for cell in cells if cell.value in texts}
+    assert found == {(text, "s") for text in texts}
 
 
 def test_the_text_can_be_worked_out_by_hand():

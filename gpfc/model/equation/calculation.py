@@ -13,6 +13,8 @@ from gpfc.errors import GpfcError
 from gpfc.gp.trees import nodes
 from gpfc.gp.trees.primitives import EXP_LIMIT, LOG_THRESHOLD
 from gpfc.gp.trees.printing import formula
+from gpfc.io.grid import listed
+from gpfc.model.equation.categories import MISSING, UNSEEN
 from gpfc.model.equation.parts import Equation, Input
 
 Bounds = tuple[str, str]
@@ -30,7 +32,11 @@ class Writer(Protocol):
 
     def is_missing(self, column: str) -> str: ...
 
-    def has_category(self, column: str, category: str) -> str: ...
+    def category(self, column: str) -> str:
+        """The position of the sample's category among the column's, or `MISSING` or `UNSEEN`."""
+
+    def refuse(self, condition: str, reason: str) -> None:
+        """Where the condition holds, the sample gets no answer unless the user asks for one."""
 
     def vector(self, name: str, values: Sequence[float]) -> str: ...
 
@@ -119,6 +125,12 @@ class _Calculation:
             if self._method == "clr":
                 mean = f"sum({self._log_cpm(self._all)}) / max(length({self._all}), 1)"
                 self._mean_log = writer.step("mean_log", mean)
+        self._columns = equation.columns()
+        self._categories = {
+            column: self._category(f"category{k}", column, known)
+            for k, (column, known) in enumerate(self._columns.items())
+            if known
+        }
         self._inputs = {
             node: self._input(f"x{k}", each)
             for k, (node, each) in enumerate(equation.inputs.items())
@@ -132,15 +144,26 @@ class _Calculation:
             return self._writer.rank(value, self._all)
         return self._log_cpm(value) + (f" - {self._mean_log}" if self._method == "clr" else "")
 
+    def _category(self, name: str, column: str, known: list[str]) -> tuple[str, str]:
+        """Return the position of the sample's category, and whether it counts as missing."""
+        writer = self._writer
+        writer.remark(f"Which category the sample has in {column}")
+        position = writer.step(name, writer.category(column))
+        if column not in self._equation.model.categories:  # format 1 lists only those that it reads
+            return position, f"{position} == {MISSING}"
+        reason = f"has a category in {column!r} that is none of {listed(known)}"
+        writer.refuse(f"{position} == {UNSEEN}", reason)
+        return position, f"{position} <= {MISSING}"
+
     def _input(self, name: str, each: Input) -> Bounds:
         writer = self._writer
         writer.remark(f"{each.name}, scaled")
-        is_missing = writer.is_missing(each.column)
         if each.category is not None:
-            has_it = writer.has_category(each.column, each.category)
+            position, is_missing = self._categories[each.column]
+            has_it = f"{position} == {(self._columns[each.column] or []).index(each.category) + 1}"
             scaled = f"ifelse({has_it}, {number(each.scaled(1))}, {number(each.scaled(0))})"
         else:
-            value = writer.value(each.column)
+            value, is_missing = writer.value(each.column), writer.is_missing(each.column)
             if each.is_normalized:
                 value = writer.step(f"{name}_normalised", self._normalized(value))
                 if self._method != "rank":

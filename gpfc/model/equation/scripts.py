@@ -1,10 +1,12 @@
 """An equation as a Python module or an R script, neither of which needs gpfc."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gpfc.io.grid import MISSING
+from gpfc.model.equation import categories
 from gpfc.model.equation.calculation import calculate, number
 from gpfc.model.equation.parts import Equation
 from gpfc.version import __version__
@@ -19,7 +21,13 @@ class _Script:
 
     def literal(self, value: object) -> str:
         """Only ASCII is written, so that the script means the same in any encoding."""
-        return json.dumps(str(value)) if self._is_r else ascii(value)
+        if not self._is_r:
+            return ascii(value)
+        if isinstance(value, str):
+            return json.dumps(value)
+        if isinstance(value, Iterable):
+            return f"c({', '.join(map(self.literal, value))})"
+        return "NA" if value is None else str(value).upper()
 
     def remark(self, text: str) -> None:
         self.lines += ["", f"# {ascii(text)[1:-1]}"]
@@ -34,8 +42,15 @@ class _Script:
     def is_missing(self, column: str) -> str:
         return f"is_missing(row, {self.literal(column)})"
 
-    def has_category(self, column: str, category: str) -> str:
-        return f"category(row, {self.literal(column)}) == {self.literal(category)}"
+    def category(self, column: str) -> str:
+        return f"category(row, {self.literal(column)})"
+
+    def refuse(self, condition: str, reason: str) -> None:
+        text = self.literal(reason)
+        if self._is_r:
+            self.lines.append(f"if ({condition}) reasons <- c(reasons, {text})")
+        else:
+            self.lines += [f"if {condition}:", f"    reasons.append({text})"]
 
     def vector(self, name: str, values: Sequence[float]) -> str:
         listed = ", ".join(map(number, values))
@@ -65,7 +80,9 @@ def _rendered(equation: Equation, language: str) -> str:
     return templates.get_template(f"script.{language}.jinja").render(
         model=equation.model,
         classes=equation.classes,
-        categories={name: own for name, own in equation.columns().items() if own},
+        categories={n: categories.described(own) for n, own in equation.columns().items() if own},
+        matching=categories,
+        missing_texts=sorted(MISSING),
         accepts_missing=equation.model.features.intervals is not None,
         lines=script.lines,
         probabilities=probabilities,

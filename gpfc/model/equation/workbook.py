@@ -9,11 +9,15 @@ import xlsxwriter
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from gpfc.errors import GpfcError
+from gpfc.io.grid import MISSING as MISSING_TEXTS
 from gpfc.model.equation.calculation import calculate
+from gpfc.model.equation.categories import FOLDED_LETTERS, MISSING, UNSEEN, described
 from gpfc.model.equation.parts import Equation
 
 _FIRST_ROW = 3  # of the sample's values, counted from 0
 _MOST_ROWS = 1_048_576 - _FIRST_ROW
+_YELLOW = {"bg_color": "#FFF7CC", "border": 1, "border_color": "#BBBBBB"}
+_AMBIGUOUS = -2  # in place of a category's position, for a number that several could be
 _RENAMED = {"ifelse": "IF", "log": "LN", "floor": "INT", "sum": "SUMPRODUCT", "length": "COUNT"}
 
 
@@ -21,6 +25,12 @@ def _in_excel(expression: str) -> str:
     """An expression never holds a user's text, only references to cells that do."""
     renamed = re.sub(r"[a-z]+(?=\()", lambda f: _RENAMED.get(f[0], f[0].upper()), expression)
     return "=" + renamed.replace("==", "=")
+
+
+def _substituted(text: str, replacements: dict[str, str]) -> str:
+    for old, new in replacements.items():
+        text = f"SUBSTITUTE({text}, {old}, {new})"
+    return text
 
 
 class _Sheets:
@@ -37,6 +47,8 @@ class _Sheets:
         self.category_ranges = {
             name: self.vector(name, own) for name, own in self._categories.items()
         }
+        self.positions: dict[str, str] = {}  # the cell of each categorical column's `category`
+        self.reasons = '""'  # why the sample gets no answer, each after a semicolon
 
     def remark(self, text: str) -> None:
         self._steps.write_string(self._n_steps, 0, text[:1000], self.bold)
@@ -55,14 +67,56 @@ class _Sheets:
     def is_missing(self, column: str) -> str:
         return f'TRIM({self.value(column)}) == ""'
 
-    def has_category(self, column: str, category: str) -> str:
-        place = self._categories[column].index(category) + 1
-        return f"EXACT(TRIM({self.value(column)}), INDEX({self.category_ranges[column]}, {place}))"
+    def category(self, column: str) -> str:
+        cell, known = self.value(column), described(self._categories[column])
+        spaces = dict.fromkeys(['"\xa0"', "CHAR(9)", "CHAR(10)"], '" "')
+        text = self.step("tidied", f"TRIM({_substituted(cell, spaces)})")
+        mark = self.step("decimal_mark", f'FIND(".", SUBSTITUTE({text}, ",", ".") & ".")')
+        whole, decimals = f"LEFT({text}, {mark} - 1)", f"MID({text}, {mark} + 1, 99)"
+        only_zeros = f'{decimals} <> "", SUBSTITUTE({decimals}, "0", "") == ""'
+        text = self.step(
+            "text", f"IF(AND(ISNUMBER(VALUE({whole})), {only_zeros}), {whole}, {text})"
+        )
+        letters = {f'"{letter}"': f'"{folded}"' for letter, folded in FOLDED_LETTERS.items()}
+        lower = self.step("lower_case", _substituted(f"LOWER({text})", letters))
+        keys = self.vector("key", [each.key for each in known])
+        decomposed = self.vector("decomposed key", [each.decomposed_key for each in known])
+        cells = []
+        for k, each in enumerate(known, 1):
+            own = text if each.keeps_case else lower
+            as_text = (
+                f"OR(EXACT({own}, INDEX({keys}, {k})), EXACT({own}, INDEX({decomposed}, {k})))"
+            )
+            as_logical, as_number = (
+                "FALSE" if value is None else f"{cell} == {str(value).upper()}"
+                for value in (each.logical, each.number)
+            )
+            match = (
+                f"IF(ISLOGICAL({cell}), {as_logical}, IF(ISNUMBER({cell}), {as_number}, {as_text}))"
+            )
+            cells.append(self.step(f"is_category{k}", f"IF({match}, 1, 0)"))
+        matches = f"{cells[0]}:{cells[-1].partition('!')[2]}"
+        blanks = self.vector("missing", sorted(MISSING_TEXTS - {""}))
+        is_blank = f'OR({text} == "", sum(1 * EXACT({blanks}, {lower})) > 0)'
+        self.positions[column] = self.step(
+            "position",
+            f"IF(SUM({matches}) > 1, {_AMBIGUOUS}, "
+            f"IFERROR(MATCH(1, {matches}, 0), IF({is_blank}, {MISSING}, {UNSEEN})))",
+        )
+        return self.positions[column]
+
+    def refuse(self, condition: str, reason: str) -> None:
+        self._steps.write_string(self._n_steps, 2, reason[:1000])
+        added = f'IF({condition}, "; " & Calculation!C{self._n_steps + 1}, "")'
+        self.reasons = self.step("reasons", f"LEFT({self.reasons} & {added}, 2000)")
 
     def vector(self, name: str, values: Sequence[float] | Sequence[str]) -> str:
         column, self._n_tables = self._n_tables, self._n_tables + 1
         self._tables.write_string(0, column, name, self.bold)
-        self._tables.write_column(1, column, values)
+        for row, value in enumerate(values, 1):
+            # A plain `write` takes some texts for formulas, whatever the workbook's options.
+            write = self._tables.write_string if isinstance(value, str) else self._tables.write
+            write(row, column, value)
         return f"Tables!{xl_range_abs(1, column, max(len(values), 1), column)}"
 
     def measurements(self, columns: Sequence[str]) -> str:
@@ -80,8 +134,7 @@ def workbook(equation: Equation) -> bytes:
     columns = equation.columns()
     if len(columns) > _MOST_ROWS:
         raise GpfcError("This model reads more columns than a sheet has rows. Use python or r.")
-    as_text = {"strings_to_formulas": False, "strings_to_urls": False}
-    with xlsxwriter.Workbook(stream := BytesIO(), {"in_memory": True, **as_text}) as book:
+    with xlsxwriter.Workbook(stream := BytesIO(), {"in_memory": True}) as book:
         sheets = _Sheets(book, columns)
         probabilities = calculate(equation, sheets)
         is_usable = _write_inputs(book, sheets, equation)
@@ -97,23 +150,27 @@ def _write_inputs(book: Any, sheets: _Sheets, equation: Equation) -> str:
     sheet.write_string(0, 0, f"Type one sample's raw values into the yellow cells. {advice}")
     sheet.write_row(_FIRST_ROW - 1, 0, ["Column", "Value", "Remark"], sheets.bold)
     sheet.set_column(0, 2, 26)
-    yellow = book.add_format({"bg_color": "#FFF7CC", "border": 1, "border_color": "#BBBBBB"})
+    yellow = book.add_format(_YELLOW)
+    yellow_text = book.add_format({**_YELLOW, "num_format": "@"})  # or 3-5 would become a date
     needs_counts = model.normalization and model.normalization.method != "rank"
     counts = set(model.normalization.columns) if model.normalization and needs_counts else set()
     for row, (name, categories) in enumerate(columns.items(), _FIRST_ROW):
         cell = xl_rowcol_to_cell(row, 1)
         sheet.write_string(row, 0, name)
-        sheet.write_blank(row, 1, None, yellow)
+        sheet.write_blank(row, 1, None, yellow_text if categories else yellow)
+        empty = '""' if accepts_missing else '"must be given"'
         if categories:
-            known = sheets.category_ranges[name]
+            known, position = sheets.category_ranges[name], sheets.positions[name]
             choices = {"validate": "list", "source": f"={known}", "error_type": "warning"}
             sheet.data_validation(row, 1, row, 1, choices)
-            remark = f'IF(SUMPRODUCT(1 * EXACT({known}, TRIM({cell}))) > 0, "", "unseen category")'
+            unseen = '"unseen category"' if accepts_missing else '"must be in the list"'
+            cases = ['"must be typed as text"', unseen if model.categories else '""', empty, '""']
+            remark = f"CHOOSE(MIN({position}, 1) + {1 - _AMBIGUOUS}, {', '.join(cases)})"
         else:
             of_number = f'IF({cell} < 0, "must be 0 or more", "")' if name in counts else '""'
-            remark = f'IF(ISNUMBER({cell}), {of_number}, "must be a number")'
-        empty = '""' if accepts_missing else '"must be given"'
-        sheet.write_formula(row, 2, f'=IF(TRIM({cell}) = "", {empty}, {remark})', None, "")
+            given = f'IF(ISNUMBER({cell}), {of_number}, "must be a number")'
+            remark = f'IF(TRIM({cell}) = "", {empty}, {given})'
+        sheet.write_formula(row, 2, f"={remark}", None, "")
     last = _FIRST_ROW + max(len(columns), 1) - 1
     values, remarks = (f"Sample!{xl_range_abs(_FIRST_ROW, k, last, k)}" for k in (1, 2))
     sheets.remark("Whether there are values, and all can be used")
@@ -128,16 +185,31 @@ def _write_results(
     sheet, model, percent = sheets.sample, equation.model, book.add_format({"num_format": "0.0%"})
     sheet.set_column(4, 5, 20)
     sheet.write_row(_FIRST_ROW - 1, 4, ["Class", "Probability"], sheets.bold)
+    last = _FIRST_ROW + len(equation.classes) - 1
+    predicted, choice, warning = last + 2, last + 5, last + 8
+    wanted = f'{xl_rowcol_to_cell(choice, 4)} = "warn"'
+    answers = f'AND({is_usable}, OR({sheets.reasons} = "", {wanted}))'
     for row, (label, own) in enumerate(
         zip(equation.classes, probabilities, strict=True), _FIRST_ROW
     ):
         sheet.write_string(row, 4, str(label))
-        sheet.write_formula(row, 5, f'=IF({is_usable}, {own}, "")', percent, "")
-    labels, chances = (xl_range_abs(_FIRST_ROW, k, row, k) for k in (4, 5))
+        sheet.write_formula(row, 5, f'=IF({answers}, {own}, "")', percent, "")
+    labels, chances = (xl_range_abs(_FIRST_ROW, k, last, k) for k in (4, 5))
     place = f"MATCH(MAX({chances}), {chances}, 0)"
     if model.threshold is not None:
         first, second = model.positive + 1, 2 - model.positive
         place = f"IF(INDEX({chances}, {first}) >= {model.threshold!r}, {first}, {second})"
-    sheet.write_string(row + 2, 4, "Predicted class", sheets.bold)
-    predicted = f'=IF({is_usable}, INDEX({labels}, {place}), "Check the values")'
-    sheet.write_formula(row + 2, 5, predicted, sheets.bold, "")
+    sheet.write_string(predicted, 4, "Predicted class", sheets.bold)
+    label = f'=IF({answers}, INDEX({labels}, {place}), IF({is_usable}, "", "Check the values"))'
+    sheet.write_formula(predicted, 5, label, sheets.bold, "")
+
+    sheet.write_string(choice - 1, 4, "If the sample is unlike the training data", sheets.bold)
+    sheet.write_string(choice, 4, "refuse", book.add_format({"border": 1}))
+    sheet.data_validation(choice, 4, choice, 4, {"validate": "list", "source": ["refuse", "warn"]})
+    red = book.add_format({"font_color": "#B00020", "text_wrap": True, "valign": "top"})
+    advice = f'IF({wanted}, "", " Correct it, or choose warn above for an answer anyway.")'
+    why = f'"The sample" & MID({sheets.reasons}, 2, 2000) & "." & {advice}'
+    sheet.write_string(warning - 1, 4, "Warning", sheets.bold)
+    sheet.merge_range(warning, 4, warning + 15, 6, "", red)
+    shown = f'=IF({is_usable}, IF({sheets.reasons} = "", "", {why}), "")'
+    sheet.write_formula(warning, 4, shown, red, "")
