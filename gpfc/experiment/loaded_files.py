@@ -4,11 +4,13 @@ import ast
 import hashlib
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
+from traceback import walk_stack
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -40,13 +42,15 @@ class LoadedFiles:
 
     def __init__(self) -> None:
         self.files: dict[Path, LoadedFile] = {}
+        self.readers: dict[Path, set[Path]] = defaultdict(set)  # the user's files that led to each
         self._written: set[Path] = set()  # such as a log, which would change the key each time
         self._is_hashing = False
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
+    def watching(self, native: bool = True) -> Iterator[None]:
+        """With `native`, files that libraries open in C++ count too, which slows every call."""
         profiler = sys.getprofile()
-        if profiler is None or callable(profiler):  # one that is written in C cannot be put back
+        if native and (profiler is None or callable(profiler)):  # one in C cannot be put back
             sys.setprofile(self._on_call)
         try:
             with auditing(self._on_event):
@@ -66,6 +70,8 @@ class LoadedFiles:
             self.files.pop(path, None)
         elif not _is_incidental(sys._getframe(2)):
             self._add(path)
+            stack = (frame for frame, _ in walk_stack(sys._getframe(2)) if _is_own_code(frame))
+            self.readers[path] |= {Path(frame.f_code.co_filename) for frame in stack}
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> None:
         """Note each file that the user's code hands to a library.

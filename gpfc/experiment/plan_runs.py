@@ -16,6 +16,7 @@ from gpfc.experiment.check_config import RunRequest, SweepSettings
 from gpfc.experiment.choices import ClassifierChoice
 from gpfc.experiment.compose import MOST_RUNS
 from gpfc.experiment.data_sources import Loaded, load_sources
+from gpfc.experiment.late_reads import require_unchanged
 from gpfc.experiment.origins import data_origin, origin_of, own_sources
 from gpfc.experiment.run import Run
 from gpfc.experiment.run_config import Configuration
@@ -70,6 +71,8 @@ def make_plan(sweep: SweepSettings) -> Plan:
             raise GpfcError(_advice(unavailable))
         for dataset in loaded[request.source]:
             plan.add(request, dataset, classifiers)
+    of_classifiers = {c.config for request in sweep.requests for c in request.classifiers}
+    require_unchanged(sweep.output, of_classifiers | plan.configs.keys())
     left_out = _advice(unavailable) if unavailable else None
     return Plan(list(plan.runs.values()), plan.datasets, plan.configs, notes, left_out)
 

@@ -23,6 +23,7 @@ from gpfc.evaluation.removal import with_values_removed
 from gpfc.evaluation.splits import Fold
 from gpfc.experiment import provenance
 from gpfc.experiment.choices import ClassifierChoice
+from gpfc.experiment.late_reads import noting_reads
 from gpfc.experiment.run_config import Configuration
 from gpfc.gp.evolution.hosts import Hosts
 from gpfc.gp.user_code import explain
@@ -31,7 +32,7 @@ from gpfc.methods.base.loading import load
 from gpfc.methods.formula_classifier import FormulaClassifier
 from gpfc.model.model import HistoryRow
 from gpfc.preprocessing.imputation import imputed
-from gpfc.results.schema import Rows, RunKey
+from gpfc.results.schema import LATE_READS, Rows, RunKey
 
 _MOST_STORED_SAMPLES = 256
 
@@ -56,10 +57,13 @@ class Status(NamedTuple):
 
 def execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: Dataset) -> Rows:
     """Do a run. Any failure becomes a message here, where the traceback has the user's line."""
-    chosen = [run.configuration.method.code, *(choice.code for choice in run.classifiers)]
+    codes = {choice.config: choice.code for choice in run.classifiers if choice.config}
+    codes[run.key.config] = run.configuration.method.code
+    modules = tuple(module for code in codes.values() for module in code.modules)
     try:
-        with importing(tuple(module for code in chosen for module in code.modules)):
-            return _execute(hosts, set_status, run, data)
+        with importing(modules), noting_reads(codes) as reads:
+            rows = _execute(hosts, set_status, run, data)
+        return rows | {LATE_READS: reads} if reads else rows
     except GpfcError as error:
         raise GpfcError(str(error)) from None
     except (Exception, SystemExit) as error:

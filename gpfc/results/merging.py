@@ -86,14 +86,13 @@ def _merge(
         stored = StoredTables(folders)
         scored = _Scored(stored)
         old = {kind: superseded(scored.with_runs(kind, folders)) for kind in DESCRIBED}
-        unwanted = scored.named(drop)
+        unwanted = scored.named(drop, folders)
         for kind in DESCRIBED if drop_superseded else ():
             unwanted[_COLUMNS[kind]] |= old[kind]
         tables = {name: _without(stored.parts(name), unwanted) for name in SCHEMAS}
         kept, dropped = scored.split(unwanted)
-        gone = unwanted["classifier_config"] | {k.config for k in dropped} - {
-            k.config for k in kept
-        }
+        emptied = {key.config for key in dropped} - {key.config for key in kept}
+        gone = unwanted["config"] | unwanted["classifier_config"] | emptied
         with replacing_tables(output, tables):
             # These are read after the tables, so that they cover every row.
             code = [source for folder in folders for source in stored_code.read_code(folder)]
@@ -114,7 +113,7 @@ def _merge(
             (output / schema.PENDING).rmdir()
     counts = Counter((key.method, key.dataset, key.config) for key in dropped)
     lines = [f"{m} on {d}, config {c} (runs: {n:,})" for (m, d, c), n in counts.items()]
-    lines += [f"the classifier {scored.classifiers[c]} {c}" for c in unwanted["classifier_config"]]
+    lines += [f"the classifier {name} {c}" for c, name in scored.classifiers.items() if c in gone]
     return Merged(len(kept), lines, sum(len(own - gone) for own in old.values()))
 
 
@@ -149,15 +148,19 @@ class _Scored:
         used = self._values[_COLUMNS[kind]]
         return {config: own for config, own in _latest(folders, kind).items() if config in used}
 
-    def named(self, names: Collection[str]) -> dict[str, set[str]]:
-        """Sort names by the column that holds them."""
-        if absent := set(names).difference(*self._values.values()):
+    def named(self, names: Collection[str], folders: Sequence[Path]) -> dict[str, set[str]]:
+        """Sort names by the column that holds them. A hash may be one that has no runs left."""
+        known = dict(self._values)
+        for kind, column in _COLUMNS.items():
+            files = [file for own in folders for file in schema.description_files(own, kind)]
+            known[column] = known[column] | {file.stem for file in files}
+        if absent := set(names).difference(*known.values()):
             raise GpfcError(
                 f"No run has the method or the hash {min(absent)!r}, so nothing was merged. The "
                 f"methods are {', '.join(sorted(self._values['method']))}, and the hashes are the "
                 f"names of the files in {CONFIGS}/ and {CLASSIFIER_CONFIGS}/."
             )
-        return {column: values & set(names) for column, values in self._values.items()}
+        return {column: values & set(names) for column, values in known.items()}
 
     def split(self, unwanted: dict[str, set[str]]) -> tuple[list[RunKey], list[RunKey]]:
         """Return the runs that are kept, and those that are dropped."""

@@ -22,6 +22,7 @@ DESCRIBED = (CONFIGS, CLASSIFIER_CONFIGS)
 PLANNED = "planned"  # in those files: when a sweep asked for them, in UTC
 ORIGINS = "origins"  # in those files: where the data and the code came from, each time
 CODE = "user_code"  # the folder of users' Python files, and in those files the list of them
+LATE_READS = "read_during_runs"  # in those files: the SHA-256 of each such file, by its path
 CONFIG_LENGTH = 12
 CONFIG_KEYS = {"revision", "data_sha256", "cv_folds", "changed_parameters", "parameters"}
 PENDING = "pending"  # a sweep's plan, and the finished runs that are not in the tables yet
@@ -165,7 +166,7 @@ def shares_in(folder: Path) -> list[Path]:
 
 
 def require_results(folder: Path) -> None:
-    if not (description_files(folder, CONFIGS) or shares_in(folder)):
+    if not (any(description_files(folder, kind) for kind in DESCRIBED) or shares_in(folder)):
         raise GpfcError(f"{folder} holds no gpfc results. Give the `output` folder of a sweep.")
 
 

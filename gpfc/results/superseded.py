@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from gpfc.results.schema import CODE, ORIGINS, PLANNED
+from gpfc.results.schema import CODE, LATE_READS, ORIGINS, PLANNED
 
 Description = Mapping[str, Any]
 _DATA = "data_sha256", "test_rows"
 # What changes with the code or the data, and what only describes a configuration.
 _NO_SETTINGS = {
-    *("revision", "sources_sha256", *_DATA, ORIGINS, CODE),
+    *("revision", "sources_sha256", *_DATA, ORIGINS, CODE, LATE_READS),
     *("format_version", PLANNED, "versions", "parameters", "searches", "cv_repeats"),
     *("path", "n_samples", "n_features", "classes"),
 }

@@ -26,6 +26,7 @@ def is_older(document: Mapping[str, Any]) -> bool:
 def description(kind: str, stored: Mapping[str, Any]) -> dict[str, Any]:
     """Return the settings behind a hash with every key of today's format."""
     lacking: dict[str, Any] = {schema.PLANNED: "", schema.ORIGINS: [], schema.CODE: {}}
+    lacking[schema.LATE_READS] = {}
     if kind == schema.CONFIGS:
         lacking["searches"] = stored.get("estimator") is not None
     return {**stored, **{key: value for key, value in lacking.items() if key not in stored}}

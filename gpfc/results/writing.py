@@ -23,6 +23,7 @@ from gpfc.results.parquet import is_own_table, write_table
 from gpfc.results.schema import (
     DESCRIBED,
     KEY,
+    LATE_READS,
     ORIGINS,
     PLANNED,
     SCHEMAS,
@@ -121,12 +122,21 @@ class Writer(StoredRuns):
             (self.folder / schema.PENDING / name).unlink(missing_ok=True)
 
     def add_run(self, key: RunKey, rows: Rows) -> None:
+        for read in rows.get(LATE_READS, []):
+            self._add_late_read(**read)
+        rows = {name: own for name, own in rows.items() if name != LATE_READS}
         classifiers = sorted(
             {str([row.get(c) for c in schema.CLASSIFIER]) for row in rows["scores"]}
         )
         name = hashlib.sha256(repr((key, classifiers, sorted(rows))).encode()).hexdigest()[:24]
         file = self.folder / schema.PENDING / f"{name}{schema.RUN_SUFFIX}"
         write_document(file, {"key": key._asdict(), "rows": rows})
+
+    def _add_late_read(self, config: str, path: str, sha256: str) -> None:
+        for kind, described in self._described.items():
+            if config in described and path not in described[config][LATE_READS]:
+                described[config] = combined(described[config], {LATE_READS: {path: sha256}})
+                write_description(self.folder, kind, config, described[config])
 
     @contextmanager
     def merging(self) -> Iterator[None]:
@@ -144,10 +154,11 @@ class Writer(StoredRuns):
 
 
 def combined(description: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a hash's description with what another adds: keys, origins and more `cv_repeats`."""
+    """Return a hash's description with what another adds, such as origins or `cv_repeats`."""
     both = {**description, **{key: value for key, value in other.items() if key not in description}}
     if "cv_repeats" in other:
         both["cv_repeats"] = max(both["cv_repeats"], other["cv_repeats"])
+    both[LATE_READS] = other.get(LATE_READS, {}) | description.get(LATE_READS, {})
     known = description.get(ORIGINS, [])
     return both | {ORIGINS: known + [own for own in other.get(ORIGINS, []) if own not in known]}
 

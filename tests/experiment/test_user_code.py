@@ -197,6 +197,21 @@ def test_a_run_imports_a_file_as_it_was_hashed_and_refuses_one_that_was_not(monk
         n_features(plan())
 
 
+@pytest.mark.parametrize("place", ["def first(X):", "def predict(self, X):"])
+def test_runs_are_not_reused_once_a_file_that_they_read_has_changed(place):
+    Path("genes.txt").write_text("1")
+    edit(place, f"{place}\n{' ' * (8 if 'self' in place else 4)}open('genes.txt').close()")
+    asked = "classifiers=[zero]", "output=out"
+    for _ in range(2):
+        store(Path("out"), *SWEEP, *asked, config_dir=Path("study"))
+    Path("genes.txt").write_text("2")
+    with pytest.raises(gpfc.GpfcError, match=r"genes\.txt has changed") as refusal:
+        plan(*asked)
+    assert cli.main(str(refusal.value).partition(": gpfc ")[2].split()) == 0
+    store(Path("out"), *SWEEP, *asked, config_dir=Path("study"))
+    assert len(plan(*asked).runs) == len(gpfc.read_results("out").scores) == 1
+
+
 def test_python_files_are_stored_as_verified_text_and_follow_their_runs():
     def stored(folder):
         return {file.read_text() for file in Path(folder, "user_code").iterdir()}
