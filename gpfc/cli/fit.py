@@ -55,8 +55,10 @@ def _add_model_options(group: Any) -> None:
     )
     add(
         "--normalize",
-        choices=list(NORMALIZATIONS),
-        help="normalise each sample first. New samples then need every measured column",
+        choices=["auto", "none", *NORMALIZATIONS],
+        default="auto",
+        help="normalise each sample first; new samples then need every measured column. Default: "
+        "auto, which is cpm for raw sequencing counts and otherwise none",
     )
     add(
         "--annotation",

@@ -17,7 +17,6 @@ def unfitted_classifier(options: argparse.Namespace) -> FormulaClassifier:
     classifier = FormulaClassifier(
         _constructor(options),
         options.classifier,
-        normalize=options.normalize,
         class_weight=options.class_weight,
         threshold=options.threshold,
         sensitivity=options.sensitivity,

@@ -18,7 +18,8 @@ from gpfc.cli.validation_outputs import VALIDATION_OUTPUTS, present
 from gpfc.errors import GpfcError, printable
 from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimate import Protocol, baseline_seconds, cross_validated
-from gpfc.io.reading import read
+from gpfc.io.counts import ready_to_normalize, sequencing_counts
+from gpfc.io.reading import UserTable, read
 from gpfc.methods.base.context import searching
 from gpfc.methods.formula_classifier import FormulaClassifier
 from gpfc.methods.formula_classifier.calibrating import INNER_FOLDS
@@ -32,15 +33,10 @@ def fit(options: argparse.Namespace) -> None:
     inputs = [*data_files(options), options.annotation]
     require_writable(options, inputs, output=MODEL, **VALIDATION_OUTPUTS)
     unfitted = unfitted_classifier(options)
-    table = read(
-        options.data,
-        reading,
-        needs_labels=True,
-        drop_constant=True,
-        will_normalize=bool(options.normalize),
-    )
+    table = read(options.data, reading, needs_labels=True, for_saving=True)
+    table, normalize = with_normalization(table, options.normalize)
     out.print("\n".join(table.account))
-    unfitted.set_params(covariates=table.covariates)
+    unfitted.set_params(covariates=table.covariates, normalize=normalize)
     data = Dataset.of(table.X, table.y, table.groups)
     protocol = _protocol(options, data)
 
@@ -66,8 +62,20 @@ def fit(options: argparse.Namespace) -> None:
             )
     model = replace(fitted._model, estimate=validation.estimate)
     model_file.save(model, options.output)
-    cautions = [line.removeprefix("Warning: ") for line in table.warnings]
-    present(options, out, model, data, validation, cautions)
+    present(options, out, model, data, validation, [])
+
+
+def with_normalization(table: UserTable, asked: str) -> tuple[UserTable, str | None]:
+    """Return the table to fit on, and the normalisation that --normalize means for it."""
+    if asked == "none" or (counts := sequencing_counts(table)) is None:
+        return table, None if asked in ("auto", "none") else asked
+    if asked == "auto":
+        note = (
+            "The values look like raw sequencing counts, so each sample is normalised by its total "
+            "(cpm). To use them as they are, set --normalize none."
+        )
+        table = replace(table, account=[*table.account, note])
+    return ready_to_normalize(table, counts), "cpm" if asked == "auto" else asked
 
 
 def _protocol(options: argparse.Namespace, data: Dataset) -> Protocol | None:
@@ -82,7 +90,8 @@ def _protocol(options: argparse.Namespace, data: Dataset) -> Protocol | None:
     try:
         protocol.splits(data)
     except GpfcError as error:
-        raise GpfcError(f"{error} Or set --no-estimate.") from None
+        declining = "--groups none if all rows are independent, or " * data.groups_are_found
+        raise GpfcError(f"{error} Or set {declining}--no-estimate.") from None
     return protocol
 
 
@@ -99,7 +108,7 @@ def _print_model(out: Console, fitted: FormulaClassifier, options: argparse.Name
     ]
     if options.classifier == "logistic" and not fitted._model.features.conditional:
         lines.append(f"For the whole model in the data's own units: gpfc equation {path}")
-    if options.normalize:
+    if fitted.normalize:
         lines.append("New samples need all the measured columns, by which each is normalised.")
     if options.classifier != "logistic" or scaling == "rank":
         lines.append("It holds values of each training sample, so share it as you would the data.")

@@ -37,7 +37,7 @@ def read_openml(data_id: int, options: Options) -> tuple[str, UserTable]:
         except GpfcError as error:
             raise GpfcError(str(error).replace(str(file), name)) from None
     account = [line.replace(file.name, name) for line in table.account]
-    remarks = [printable(f"Warning: {w.message}") for w in caught if w.category is UserWarning]
+    remarks = [printable(f"OpenML says: {w.message}") for w in caught if w.category is UserWarning]
     return name, replace(table, account=account + remarks)
 
 

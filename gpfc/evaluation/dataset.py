@@ -11,10 +11,11 @@ import pandas as pd
 
 from gpfc.compiled import Ints
 from gpfc.errors import GpfcError
-from gpfc.evaluation.splits import Fold, group_folds, weka_folds
+from gpfc.evaluation.splits import Fold, fold_testing, group_folds, places_in_class, weka_folds
 from gpfc.model.inputs import encode_labels
 
 _FEW_CLASSES = 10
+_MANY_GROUPS = 1_000  # scikit-learn's folds take a step in Python for each
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Dataset:
     labels: Ints
     groups: Ints | None = None
     n_test_rows: int = 0  # the last rows, if they come from a fixed test file
+    groups_are_found: bool = False  # and not a column that the user named
 
     @classmethod
     def of(cls, X: pd.DataFrame, y: pd.Series, groups: pd.Series | None = None) -> Self:
@@ -33,7 +35,10 @@ class Dataset:
                 f"{y.name!r} has {len(classes):,} different values in {len(labels):,} samples, so "
                 "it looks like a measurement or an id. The target must be a column of classes."
             )
-        return cls(X, classes.tolist(), labels, None if groups is None else groups.factorize()[0])
+        if groups is None:
+            return cls(X, classes.tolist(), labels)
+        codes = groups.factorize()[0]
+        return cls(X, classes.tolist(), labels, codes, groups_are_found=groups.name is None)
 
     def with_test_rows(self, X: pd.DataFrame, y: pd.Series) -> Self:
         """Return the table followed by a fixed test set, which has its columns and classes."""
@@ -44,6 +49,7 @@ class Dataset:
     def digest(self) -> str:
         content = hashlib.sha256(self.X.to_numpy("<f8").tobytes())
         groups = [] if self.groups is None else [self.groups.tolist()]
+        groups += ["found"] * self.groups_are_found
         names = [list(self.X.columns), self.classes, self.labels.tolist(), *groups]
         content.update(json.dumps(names).encode())
         return content.hexdigest()
@@ -52,6 +58,9 @@ class Dataset:
         """Split into folds, stratified by `labels`: this table's own, or a shuffle of them."""
         if self.groups is None:
             return weka_folds(labels, n_folds, seed)
+        if self.groups_are_found and self.groups.max() >= _MANY_GROUPS:
+            parts = (n_folds * places_in_class(labels, self.groups, seed)).astype(int)
+            return [fold_testing(parts == part) for part in range(n_folds)]
         return group_folds(labels, self.groups, n_folds, seed)
 
     def checked_folds(self, n_folds: int, seed: int, option: str) -> list[Fold]:

@@ -7,7 +7,7 @@ import numpy as np
 from gpfc.compiled import Ints
 from gpfc.errors import GpfcError
 from gpfc.evaluation.dataset import Dataset
-from gpfc.evaluation.splits import Fold, hold_out
+from gpfc.evaluation.splits import Fold, fold_testing, hold_out, places_in_class
 
 
 class Splitting(NamedTuple):
@@ -21,6 +21,8 @@ class Splitting(NamedTuple):
         """Split, stratified by `labels`: the table's own, or a shuffle of them."""
         if data.n_test_rows:
             return [Fold(*np.split(np.arange(len(labels)), [len(labels) - data.n_test_rows]))]
+        if self.test_size and data.groups is not None and data.groups_are_found:
+            return [fold_testing(places_in_class(labels, data.groups, self.seed) < self.test_size)]
         if self.test_size:
             return [hold_out(labels, data.groups, self.test_size, self.seed)]
         return data.folds(labels, self.n_folds, self.seed)
@@ -39,11 +41,14 @@ class Splitting(NamedTuple):
             return
         problem = f"cv.test_size={self.test_size} cannot split it"
         remedy = "Set another share, choose the classes with dataset.classes, or cross-validate."
+        needed = "a sample of each class" if data.groups is None else "a group"
+        too_few = GpfcError(f"{problem}: both parts need {needed}. {remedy}")
         try:
             [fold] = self.folds(data, data.labels)
         except ValueError:
-            needed = "a sample of each class" if data.groups is None else "a group"
-            raise GpfcError(f"{problem}: both parts need {needed}. {remedy}") from None
+            raise too_few from None
+        if not len(fold.test):
+            raise too_few
         if len(np.unique(data.labels[fold.train])) < 2:
             raise GpfcError(f"{problem}: the training rows would hold one class. {remedy}")
 

@@ -3,7 +3,7 @@
 import glob
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from gpfc.datasets.folders import distinct_names, is_pattern, tables_at, without
 from gpfc.datasets.openml import read_openml
 from gpfc.errors import GpfcError, printable, unknown
 from gpfc.evaluation.dataset import Dataset
+from gpfc.experiment.user_tables import dataset_of, read_test_file
 from gpfc.io.grid import listed
 from gpfc.io.options import Options, respelled
 from gpfc.io.reading import read
@@ -24,6 +25,7 @@ class Reading(NamedTuple):
 
     options: Options = Options()
     test_path: Path | None = None
+    normalize: str | None = None  # "none" says that counts are meant to stay as they are
 
 
 @dataclass(frozen=True)
@@ -134,8 +136,8 @@ class _Loader:
         else:
             try:
                 name, table = read_openml(source.openml_id, source.reading.options)
-                self.account += table.account
-                yield Loaded(source.name or name, _dataset(name, table.X, table.y, table.groups))
+                data = dataset_of(name, table, None, source.reading.normalize, self.account)
+                yield Loaded(source.name or name, data)
             except GpfcError as error:
                 self.errors.append(respelled(str(error), _AS_KEY))
 
@@ -152,34 +154,17 @@ class _Loader:
         given = source.name if is_one_file else None
         for file in files:
             try:
-                data = self._read(file, *source.reading_of(file))
+                data = self._read(file, source.reading_of(file))
             except GpfcError as error:
                 own_key = f"dataset.files.{without_extensions(file.name)}.".__add__
                 self.errors.append(respelled(str(error), _AS_KEY if is_one_file else own_key))
             else:
                 yield Loaded(given or file.name, data, file, given is None)
 
-    def _read(self, file: Path, options: Options, test_path: Path | None) -> Dataset:
-        table = read(file, options, needs_labels=True)
-        self.account += table.account
-        data = _dataset(file, table.X, table.y, table.groups)
-        if test_path is None:
-            return data
-        if test_path.resolve() == file.resolve():
+    def _read(self, file: Path, reading: Reading) -> Dataset:
+        options, test_path, normalize = reading
+        if test_path and test_path.resolve() == file.resolve():
             raise GpfcError(f"The test_path is the training file, {file}. Give it other samples.")
-        test = read(test_path, replace(options, groups=None), [*table.X], needs_labels=True)
-        self.account += test.account
-        assert test.y is not None
-        if unseen := sorted(set(test.y) - set(data.classes)):
-            raise GpfcError(
-                printable(f"{test_path} has classes that {file} lacks: {listed(unseen)}. ")
-                + "Spell them alike in both files, or choose the classes with --classes."
-            )
-        return data.with_test_rows(test.X, test.y)
-
-
-def _dataset(where: object, *table: Any) -> Dataset:
-    try:
-        return Dataset.of(*table)
-    except GpfcError as error:
-        raise GpfcError(printable(f"{where}: {error}")) from None
+        table = read(file, options, needs_labels=True)
+        test = read_test_file(test_path, options, file, table) if test_path else None
+        return dataset_of(file, table, test, normalize, self.account)

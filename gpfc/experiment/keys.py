@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, create_model
 
 from gpfc.evaluation.removal import MECHANISMS
 from gpfc.io.options import OPTIONS
+from gpfc.preprocessing import NORMALIZATIONS
 from gpfc.preprocessing.imputation import IMPUTATIONS
 from gpfc.validation import NonEmptyList, Schema, Seed, Share, between, one_of
 
@@ -25,6 +26,7 @@ AllOrSome = Annotated[
 ]
 
 Seconds = Annotated[float, Field(gt=0)]
+Normalize = Annotated[str, one_of(["none", *NORMALIZATIONS])] | None
 
 # The reader checks the values of its own options.
 _UNCHECKED: dict[str, Any] = dict.fromkeys(
@@ -37,6 +39,7 @@ DatasetKeys = create_model(
     "DatasetKeys",
     __base__=Schema,
     id=(Annotated[int, Field(ge=1)] | None, None),
+    normalize=(Normalize, None),
     files=(_ByFile | None, None),
     **_UNCHECKED,
 )

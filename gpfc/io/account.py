@@ -19,7 +19,7 @@ def summary(
         sizes = y.value_counts(sort=False).sort_values(ascending=False, kind="stable")
         shown = ", ".join(f"{label} ({n:,})" for label, n in sizes.head(20).items())
         lines.append(f"Classes in {y.name!r}: {shown}{', ...' * (len(sizes) > 20)}.")
-    if groups is not None:
+    if groups is not None and groups.name is not None:
         lines.append(f"Groups in {groups.name!r}: {groups.nunique():,}.")
     return lines
 

@@ -1,7 +1,6 @@
 """Deciding what each column of a grid is: an identifier, a number, a category, or of no use."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -10,9 +9,9 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
-from gpfc.io.categories import indicators, key_of, unified
-from gpfc.io.grid import Grid, kept_apart, listed, require_size
-from gpfc.io.names import ID_NAME, layout_advice
+from gpfc.io.categories import indicators, unified
+from gpfc.io.grid import Grid, listed, require_size
+from gpfc.io.names import ID_NAME
 from gpfc.io.numbers import AMOUNT, LIMIT
 from gpfc.io.strays import refusal_of_words
 
@@ -77,11 +76,15 @@ def _is_distinct(grid: Grid, column: int) -> bool:
 
 
 def all_features(
-    grid: Grid, drop_constant: bool = False, required: Collection[int] = ()
+    grid: Grid,
+    drop_constant: bool = False,
+    required: Collection[int] = (),
+    kept: Collection[int] = (),
 ) -> Features:
     """Return every column that is not excluded, as numbers or one-hot, in the file's order.
 
-    A column in `required` is never left out: it is a feature, or an error.
+    A column in `required` is never left out: it is a feature, or an error. One in `kept` is
+    not taken for dates or free text.
     """
     has_words, (low, high) = np.asarray(grid.words.any(axis=0)), _extremes(grid.values)
     sources: list[tuple[int, str | None]] = []
@@ -90,19 +93,20 @@ def all_features(
         if column in grid.excluded:
             continue
         levels: list = [None]
-        if column not in grid.categorical and _holds_dates(grid, column, has_words[column]):
+        may_be_dates = column not in grid.categorical and column not in kept
+        if may_be_dates and _holds_dates(grid, column, has_words[column]):
             grid.excluded[column] = "dates"
         elif column in grid.categorical or has_words[column]:
             if column not in grid.categorical and _is_meant_as_numbers(grid, column):
                 unreadable.append(column)
                 continue
-            categories[column], levels = _categories(grid, column)
+            categories[column], levels = _categories(grid, column, column in kept)
         elif np.isnan(low[column]):
             grid.excluded[column] = "empty"
         if column in grid.excluded:
             continue
         if len(levels) == 1 and (column in categories or low[column] == high[column]):
-            if drop_constant and column not in required:
+            if drop_constant and column not in required and column not in kept:
                 grid.excluded[column] = "constant"
                 continue
             constant.append(name)
@@ -121,13 +125,19 @@ def all_features(
     if constant:
         grid.notes.append(f"Constant, and so of no use ({len(constant):,}): {listed(constant)}.")
     names = [grid.names[c] + ("" if level is None else f"={level}") for c, level in sources]
-    features = _features(grid, sources, kept_apart(names), categories)
+    features = _features(grid, sources, names, categories)
     levels_of: dict[str, list[str]] = {name: [] for name in features.categorical}
     features.X.attrs["categories"] = levels_of
     for column, level in sources:
         if level is not None:
             levels_of[grid.names[column]].append(level)
     return features
+
+
+def are_indicators(X: pd.DataFrame) -> np.ndarray:
+    """Return which of a table's features stand for a category."""
+    levels = X.attrs.get("categories", {})
+    return X.columns.isin([f"{name}={level}" for name in levels for level in levels[name]])
 
 
 def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -151,41 +161,6 @@ def sources_in(columns: Sequence[str], names: Sequence[str]) -> dict[str, tuple[
     return found
 
 
-def adopt_spellings(grid: Grid, names: Sequence[str]) -> None:
-    """Rename the columns that differ from a model's only in letter case, if no other does too."""
-    found = sources_in([*grid.names, *grid.annotations], names)
-    if not (absent := [name for name in names if name not in found]):
-        return
-    in_file, in_model = defaultdict(list), defaultdict(set)
-    for column, name in enumerate(grid.names):
-        in_file[key_of(grid.repeated.get(column, name))].append(column)
-    for name in absent:
-        source = name if key_of(name) in in_file else name.partition("=")[0]
-        in_model[key_of(source)].add(source)
-    taken, renamed = {column for column, _ in found.values()}, []
-    for key, (name, *rivals) in in_model.items():
-        if not rivals and len(columns := in_file.get(key, [])) == 1 and columns[0] not in taken:
-            renamed.append(f"{grid.names[columns[0]]!r} as {name!r}")
-            grid.names[columns[0]] = name
-    if renamed:
-        more = f", and {len(renamed) - 5:,} more such columns" * (len(renamed) > 5)
-        grid.notes.append(f"Warning: took {', '.join(renamed[:5])}{more}.")
-
-
-def require_columns(grid: Grid, names: Sequence[str]) -> None:
-    """Check that each feature that a model reads has a column or an annotation."""
-    found = sources_in([*grid.names, *grid.annotations], names)
-    absent = [name for name in names if name not in found]
-    if absent := [n for n in absent if not (grid.omits_zeros and re.fullmatch(r"x\d+", n))]:
-        advice = layout_advice(grid, absent) or (
-            "Add them, or give a file that has them with --labels; for a=b, add the column a."
-        )
-        raise GpfcError(
-            f"It lacks {len(absent):,} of the {len(names):,} columns that the model reads: "
-            f"{listed(absent)}. {advice}"
-        )
-
-
 def these_features(grid: Grid, names: list[str]) -> Features:
     """Return the features that a model reads, even from columns that training would exclude."""
     found = sources_in(grid.names, names)
@@ -204,10 +179,6 @@ def these_features(grid: Grid, names: list[str]) -> Features:
         categories[column] = unified(grid.texts(column), grid.missing - spellings)[0]
     features = _features(grid, sources, names, categories)
     features.X.attrs["values"] = {k: texts.tolist() for k, texts in features.categorical.items()}
-    unmet = [c for c in levels if not (indicators(categories[c], levels[c]) == 1).any()]
-    if unmet:
-        shown = listed([grid.names[column] for column in unmet])
-        grid.notes.append(f"No sample has a value that the model knows in {shown}.")
     return features
 
 
@@ -256,9 +227,14 @@ def _is_meant_as_numbers(grid: Grid, column: int) -> bool:
     """Whether the words in a column are strays among numbers, and not categories."""
     values, is_word = grid.values[:, column], grid.words[:, column]
     numbers = values[np.isfinite(values)]
-    if not grid.cells.is_text or len(numbers) >= is_word.sum():
+    if not grid.cells.is_text:
         return True
     words = pc.unique(grid.cells.select(is_word, [column]).texts())
+    is_common = is_word.sum() >= len(words) * max(10, len(values) / 10)
+    if is_common and not (numbers % 1).any() and len(np.unique(numbers)) <= 5 and len(numbers):
+        return False  # such as 2, 3, 4 and more
+    if len(numbers) >= is_word.sum():
+        return True
     first_words = words[:1000].to_pylist()
     return (
         len(np.unique(numbers)) > len(words)
@@ -267,10 +243,10 @@ def _is_meant_as_numbers(grid: Grid, column: int) -> bool:
     )
 
 
-def _categories(grid: Grid, column: int) -> tuple[np.ndarray, list[str]]:
+def _categories(grid: Grid, column: int, is_kept: bool) -> tuple[np.ndarray, list[str]]:
     """Return a column's values and its levels. Free text and empty columns are excluded."""
     free_text = "text with too many different values to encode"
-    is_declared = column in grid.categorical
+    is_declared = is_kept or column in grid.categorical
     if not is_declared and len(pc.unique(grid.column(column))) > 20 * MOST_LEVELS:
         grid.excluded[column] = free_text
         return np.empty(0), []

@@ -50,6 +50,7 @@ class Grid:
     decimal: str | None = "."  # None if the format leaves it open
     commas_likely: bool = False  # as decimal marks
     missing: frozenset[str] = MISSING
+    header_in_doubt: bool = False  # the file's first row looks like data
     omits_zeros: bool = False  # a feature that the file never mentions is 0
     notes: list[str] = field(default_factory=list)
     repeated: dict[int, str] = field(init=False)  # columns that share a name, and that name

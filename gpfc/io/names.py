@@ -15,9 +15,21 @@ from gpfc.io.grid import Grid, listed
 # A column with such a name identifies samples or subjects.
 ID_NAME = re.compile(
     r"(?i:id|.*[ _.-]id|id[ _.-].*"
-    r"|(sample|patient|subject|specimen)s?[ _.-]?(id|name|no\.?|(code )?number|code)?)|.*[a-z]I[Dd]"
+    r"|(sample|patient|subject|specimen)s?[ _.-]?(id|name|no\.?|(code )?number|code)?"
+    r"|mrn|seqn|accession"
+    r"|(s[lr]?[ _.-]+|(serial|record|case|chart|accession|row)[ _.-]?)(no\.?|nr\.?|num|number|#)"
+    r")|.*[a-z]I[Dd]"
 )
 NO_HEADER = "If the file has no header, set --header-row 0, which names the columns x0, x1, ..."
+
+
+def words_of(name: str) -> str:
+    """Return a name's words in lower case, joined by spaces.
+
+    >>> words_of("Unique.De.ID"), words_of("patientNo_2")
+    ('unique de id', 'patient no 2')
+    """
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def find(grid: Grid, name: str, option: str) -> str:
@@ -25,6 +37,8 @@ def find(grid: Grid, name: str, option: str) -> str:
     known = [*grid.annotations, *grid.names]
     if name in known:
         return name
+    if name.endswith("__1") and name[:-3] in grid.repeated.values():
+        return name[:-3]
     if len(alike := {k for k in known if k.casefold() == name.strip().casefold()}) == 1:
         return alike.pop()
     if first_row_is_data(grid):

@@ -59,9 +59,9 @@ def parse_numbers(grid: Grid, options: Options) -> None:
         if unusual := unusual.intersection(grid.cells.distinct(among_numbers).to_pylist()):
             grid.notes.append(f"Read as missing among numbers: {listed(sorted(unusual))}.")
     if is_guessed and grid.decimal == "." and (cell := _point_among_counts(grid)):
-        grid.notes.append(
-            f"Warning: {grid.text(*cell)!r} in {grid.where(*cell)} was read as a decimal, but its "
-            "point may separate thousands. If it does, set --decimal ','."
+        raise GpfcError(
+            f"The point of {grid.text(*cell)!r} in {grid.where(*cell)} may separate thousands. If "
+            "it does, set --decimal ',', and otherwise --decimal '.'."
         )
     if parser.n_limits:
         grid.notes.append(f"Cells read as the limit that they state: {parser.n_limits:,}.")

@@ -34,7 +34,11 @@ class Options:
     classes: Sequence[str] = _option(
         "the classes to keep; OLD=NEW renames a class, and so can merge several", (), "CLASS"
     )
-    groups: str | None = _option("a column (patient, batch) that cross-validation keeps together")
+    groups: str | None = _option(
+        "a column (patient, batch) that cross-validation keeps together; by default any subjects "
+        "and identical rows, and with none, nothing",
+        metavar="COLUMN|none",
+    )
     covariates: Sequence[str] = _option(
         "columns of the labels file, or annotations of the samples, to use as features", ()
     )
@@ -46,6 +50,7 @@ class Options:
     sheet: str | None = _option("the sheet of a workbook, or the object in an R file", None, "NAME")
     id_column: str | None = _option("the column of sample ids")
     ignore: Sequence[str] = _option("columns to leave out", ())
+    keep: Sequence[str] = _option("columns to use although they look like a leak or an id", ())
     nominal: Sequence[str] = _option("columns to one-hot encode, whatever they hold", ())
     missing_values: Sequence[str] = _option("further spellings of a missing value", (), "TEXT")
     read_limits: bool = _option("read a detection limit such as <0.01 as that number", False)
@@ -110,14 +115,16 @@ def flag(name: str) -> str:
 
 def respelled(message: str, spell: Callable[[str], str]) -> str:
     """Respell the options in a message, which names them as the gpfc command does."""
-    names = {flag(name): name for name in OPTIONS}
+    names = {flag(name): name for name in [*OPTIONS, "normalize"]}
 
     def replacement(match: re.Match[str]) -> str:
         if match[1] not in names:
             return match[0]
         return spell(names[match[1]]) + (f"={match[2]}" if match[2] else "")
 
-    return re.sub(rf"(?<= )(--[a-z-]+)(?: (\d+|{'|'.join(JOINS)})\b)?", replacement, message)
+    return re.sub(
+        rf"(?<= )(--[a-z-]+)(?: (\d+|none|cpm|{'|'.join(JOINS)})\b)?", replacement, message
+    )
 
 
 @contextmanager

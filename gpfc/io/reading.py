@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,27 +10,23 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gpfc.errors import GpfcError, printable
-from gpfc.io import traps
+from gpfc.io import binding
 from gpfc.io.account import column_notes, summary
-from gpfc.io.columns import (
-    COUNTER,
-    Features,
-    adopt_spellings,
-    all_features,
-    exclude_identifiers,
-    require_columns,
-    sources_in,
-)
+from gpfc.io.columns import COUNTER, Features, all_features, exclude_identifiers, sources_in
 from gpfc.io.covariates import covariate_features, model_features, named_covariates, side_by_side
 from gpfc.io.formats import read_grid
 from gpfc.io.grid import Grid, listed
+from gpfc.io.grouping import kept_together
 from gpfc.io.labels import add_labels
+from gpfc.io.leaks import refuse_leaks
 from gpfc.io.names import NO_HEADER, choices, find, find_column, first_row_is_data
 from gpfc.io.numbers import parse_numbers
 from gpfc.io.options import OPTIONS, Options, respelled, spelling_options
 from gpfc.io.rows import ROW_NAMES
+from gpfc.io.subjects import repeats, subject_columns
 from gpfc.io.targets import groups_of, labels_of
 from gpfc.io.tools import apply_to_samples_in_rows
 from gpfc.io.transpose import transposed
@@ -40,14 +36,12 @@ from gpfc.io.transpose import transposed
 class UserTable:
     X: pd.DataFrame  # its index has a name if it holds sample ids
     y: pd.Series | None
-    groups: pd.Series | None
+    groups: pd.Series | None  # named after their column, unless gpfc has found them
     account: list[str]  # lines that are safe to print, and spell options as the gpfc command does
     covariates: list[str] = field(default_factory=list)  # the features that they have become
-
-    @property
-    def warnings(self) -> list[str]:
-        """The lines of the account that are warnings."""
-        return [line for line in self.account if line.startswith("Warning:")]
+    subjects: dict[str, pa.Array] = field(default_factory=dict)  # the columns that may name them
+    groups_are_declined: bool = False
+    genes_in_rows: bool = False
 
 
 def read_table(
@@ -66,6 +60,7 @@ def read_table(
     sheet: str | None = None,
     id_column: str | None = None,
     ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
     nominal: Sequence[str] = (),
     missing_values: Sequence[str] = (),
     read_limits: bool = False,
@@ -78,8 +73,8 @@ def read_table(
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """Read a file as a table of features and a series of class labels.
 
-    Identifiers, dates and free text are set aside, and categorical columns are one-hot encoded.
-    docs/files.md has the formats and the rules.
+    Identifiers, subjects, dates and free text are set aside, and categorical columns are one-hot
+    encoded. docs/files.md has the formats and the rules.
 
     Parameters
     ----------
@@ -114,6 +109,8 @@ def read_table(
         The column of sample ids.
     ignore : list of str, optional
         Columns to leave out.
+    keep : list of str, optional
+        Columns to use as features although they seem to give the class away, or to be ids.
     nominal : list of str, optional
         Columns to one-hot encode, even if they hold numbers or dates.
     missing_values : list of str, optional
@@ -142,7 +139,8 @@ def read_table(
     Raises
     ------
     GpfcError
-        If the file cannot be read without guessing. The message says which option settles it.
+        If the file cannot be read without guessing, or a column gives the class away. The message
+        says which option settles it.
 
     Examples
     --------
@@ -176,14 +174,15 @@ def read(
     options: Options,
     wanted: Sequence[str] | None = None,
     needs_labels: bool = False,
-    drop_constant: bool = False,
-    will_normalize: bool = False,
+    for_saving: bool = False,
+    in_formulas: Collection[str] | None = None,
 ) -> UserTable:
     """Read a table for training or, with `wanted`, only the features that a model reads.
 
-    With `wanted`, labels are read only if the options name any or `needs_labels` is set.
-    `drop_constant` leaves out the columns in which all values that are not missing are equal.
-    `will_normalize` says that each sample will be normalised, so sequencing depth is no trap.
+    With `wanted`, labels are read only if the options name any or `needs_labels` is set. A caller
+    that needs labels will score predictions, so it also gets the groups that nobody asked for.
+    `for_saving` says that the model will meet other files: columns that are constant are left out,
+    and no repeated name stays bare. `in_formulas` is as in `read_new_samples`.
 
     For training, `X.attrs["categories"]` maps each one-hot encoded column to its levels. With
     `wanted`, `X.attrs["values"]` maps each categorical column that was used to its rows' text.
@@ -198,29 +197,42 @@ def read(
         if wanted is not None and sources_in([grid.target or ""], wanted):
             grid.target = None  # the labels file's only column is a covariate
         y = _labels(grid, options, needs_labels)
-        groups = groups_of(grid, options.groups) if options.groups else None
-        if wanted is not None:
-            return _for_a_model(samples, options, [*wanted], y, groups)
-        return _for_training(samples, options, y, groups, joined, drop_constant, will_normalize)
+        declined = _declines_groups(grid, options.groups)
+        groups = groups_of(grid, options.groups) if options.groups and not declined else None
+        subjects = _subjects(grid, options, y, wanted or []) if uses_own_labels else {}
+        if wanted is None:
+            _refuse_data_as_header(grid, y, is_joined=bool(joined) and options.join != "order")
+            features, covariates = _for_training(samples, options, y, groups, joined, for_saving)
+        else:
+            features, covariates = _for_a_model(samples, options, wanted, in_formulas), []
+        if needs_labels and not declined:
+            groups, notes = kept_together(features.X, groups, subjects)
+            grid.notes += notes
+    table = _table(samples, features, y, groups)
+    return replace(table, covariates=covariates, subjects=subjects, groups_are_declined=declined)
 
 
-def read_new_samples(path: Path, options: Options, wanted: Sequence[str]) -> UserTable:
+def read_new_samples(
+    path: Path, options: Options, wanted: Sequence[str], in_formulas: Collection[str] | None = None
+) -> UserTable:
     """Read a model's features of every sample, given the options that the model was fitted with.
 
     New samples need no labels or groups, and the labels file is opened only if it must supply
     covariates. One exception keeps every file for training readable: if some samples cannot be
     read, those without a label are left out.
+
+    `in_formulas` are those of `wanted` that do more than add to a sample's total; by default, all.
     """
     try:
         samples = _samples(path, replace(options, target=None), wanted)
         if options.labels and len(sources_in(samples.grid.names, wanted)) < len(set(wanted)):
             _join(samples, options.labels, options)
         with _naming(path):
-            return _for_a_model(samples, options, [*wanted], None, None)
+            return _table(samples, _for_a_model(samples, options, wanted, in_formulas), None, None)
     except GpfcError:
         if options.target or options.labels:
             with suppress(GpfcError):
-                return read(path, replace(options, groups=None), wanted)
+                return read(path, replace(options, groups=None), wanted, in_formulas=in_formulas)
         raise
 
 
@@ -246,66 +258,103 @@ def _join(samples: _Samples, labels: Path, options: Options) -> list[str]:
         return add_labels(samples.grid, samples.names | titles, labels, options)
 
 
+def _declines_groups(grid: Grid, name: str | None) -> bool:
+    """A column that is called `none` is meant by its exact name, and declined by `None`."""
+    return (name or "").lower() == "none" and name not in [*grid.names, *grid.annotations]
+
+
+def _subjects(
+    grid: Grid, options: Options, y: pd.Series | None, wanted: Sequence[str]
+) -> dict[str, pa.Array]:
+    """Return the columns that may hold subjects, and set aside those that nobody has named."""
+    named = {name.casefold() for name in (*options.keep, *options.nominal, *options.covariates)}
+    names = [*grid.names, *grid.annotations]
+    features = {names[column] for column, _ in sources_in(names, wanted).values()}
+    features |= {name for name in names if name.casefold() in named}
+    subjects = subject_columns(grid, y, features)
+    for name in subjects.keys() - features:
+        column = grid.names.index(name) if name in grid.names else None
+        if column is not None and grid.excluded.get(column) != "":
+            if repeats(subjects[name]):
+                grid.excluded[column] = "the subjects"
+            grid.excluded.setdefault(column, "an identifier")
+    return subjects
+
+
+def _refuse_data_as_header(grid: Grid, y: pd.Series | None, is_joined: bool) -> None:
+    """A header is no longer in doubt once it has named the target, or the labels' samples."""
+    if grid.transposed:
+        is_header = is_joined
+    else:
+        is_header = y is not None and y.name in grid.names and not (y == y.name).any()
+    if grid.header_in_doubt and not is_header:
+        raise GpfcError(
+            f"Its first row looks like data. {NO_HEADER} If it does hold the names, give its "
+            "number, as in --header-row 1."
+        )
+
+
 def _for_training(
     samples: _Samples,
     options: Options,
     y: pd.Series | None,
     groups: pd.Series | None,
     joined: list[str],
-    drop_constant: bool,
-    will_normalize: bool,
-) -> UserTable:
+    for_saving: bool,
+) -> tuple[Features, list[str]]:
+    """Return the features, and the names of those that the covariates have become."""
     grid = samples.grid
     taken = {series.name for series in (y, groups) if series is not None}
     covariates = named_covariates(grid, options, taken)
     annotations = [name for name in covariates if name not in grid.names]
     required = [grid.names.index(name) for name in covariates if name in grid.names]
-    for column in required:
+    keep = [name for name in options.keep if find(grid, name, "--keep") not in annotations]
+    kept = [find_column(grid, name, "--keep") for name in keep]
+    if clashing := [grid.names[column] for column in kept if grid.names[column] in taken]:
+        raise GpfcError(f"{listed(clashing)} is the target or the groups. Take it out of --keep.")
+    for column in required + kept:
         grid.excluded.pop(column, None)
-    for name in samples.ignored:
+    ignored = [name for name in samples.ignored if name not in annotations]
+    for name in ignored:
         grid.excluded.setdefault(find_column(grid, name, "--ignore"), "ignored")
+    annotations = [name for name in annotations if name not in samples.ignored]
+    covariates = [name for name in covariates if name in annotations or name in grid.names]
     nominal = [name for name in options.nominal if find(grid, name, "--nominal") not in annotations]
     grid.categorical |= {find_column(grid, name, "--nominal") for name in nominal}
+    keep = [find(grid, name, "--keep") for name in options.keep if name not in keep]
+    if for_saving:
+        renamed = binding.name_repeats_for_a_model(grid)
+        covariates = [renamed.get(name, name) for name in covariates]
 
-    warnings = [] if y is None else [*traps.grouping(grid, y.name, groups)]
-    features = all_features(grid, drop_constant, required)
-    if y is not None and not will_normalize:
-        warnings += traps.sequencing_depth(grid, features, y)
+    binding.refuse_collisions(grid, grid.names, ignored)
+    features = all_features(grid, for_saving, required, kept)
     if annotations:
         features = side_by_side(features, covariate_features(grid, annotations, options))
+    if len(twice := features.X.columns[features.X.columns.duplicated()]):
+        raise GpfcError(f"Two columns each make a feature {listed(twice)}. Rename one of them.")
     if y is not None:
-        warnings += traps.given_away(features, y)
-    used = [column for column in grid.repeated if column not in grid.excluded]
-    warnings += traps.repeated_names(grid, used, in_training=True)
+        keep += [grid.names[column] for column in kept]
+        refuse_leaks(features, y, keep, grid.transposed, options.missing_values)
 
     if joined and y is None:
-        grid.notes.append(f"Warning: no labels were read. Set --target to one of {listed(joined)}.")
+        grid.notes.append(f"No labels were read. Set --target to one of {listed(joined)}.")
     elif unused := [name for name in joined if name not in {*taken, *covariates, *grid.names}]:
         grid.notes.append(
             f"Columns of the labels file that are not used: {listed(unused)}. To make them "
             "features, name them in --covariates."
         )
-    grid.notes += column_notes(grid, features) + warnings
-    table = _table(samples, features, y, groups)
+    grid.notes += column_notes(grid, features) + binding.repeats_note(grid)
     levels = features.X.attrs["categories"]
     names = ([f"{name}={level}" for level in levels.get(name, [])] or [name] for name in covariates)
-    return replace(table, covariates=[name for of_one in names for name in of_one])
+    return features, [name for of_one in names for name in of_one]
 
 
 def _for_a_model(
-    samples: _Samples,
-    options: Options,
-    wanted: list[str],
-    y: pd.Series | None,
-    groups: pd.Series | None,
-) -> UserTable:
-    grid = samples.grid
-    adopt_spellings(grid, wanted)
-    require_columns(grid, wanted)
-    features = model_features(grid, wanted, options)
-    used = [column for column, _ in sources_in(grid.names, wanted).values()]
-    grid.notes += traps.repeated_names(grid, used, in_training=False)
-    return _table(samples, features, y, groups)
+    samples: _Samples, options: Options, wanted: Sequence[str], in_formulas: Collection[str] | None
+) -> Features:
+    in_formulas = wanted if in_formulas is None else in_formulas
+    binding.bind(samples.grid, wanted, in_formulas, samples.ignored)
+    return model_features(samples.grid, [*wanted], options)
 
 
 def _table(
@@ -315,7 +364,8 @@ def _table(
     if grid.ids is not None:
         X.index = pd.Index(grid.ids, name=next(iter(samples.names)))
     account = [printable(line) for line in summary(samples.path, features, y, groups) + grid.notes]
-    return UserTable(X, None if y is None else y.set_axis(X.index), groups, account)
+    y = None if y is None else y.set_axis(X.index)
+    return UserTable(X, y, groups, account, genes_in_rows=grid.transposed)
 
 
 @contextmanager
@@ -340,16 +390,14 @@ def _oriented(path: Path, options: Options) -> tuple[Grid, list[str]]:
     if options.gene_column or options.sample_columns:
         raise GpfcError("Both --gene-column and --sample-columns need --genes-in-rows. Set it.")
     apply_to_samples_in_rows(grid)
-    if options.header_row is None and first_row_is_data(grid):
-        grid.notes.append(f"Warning: its first row looks like data. {NO_HEADER}")
+    grid.header_in_doubt = options.header_row is None and first_row_is_data(grid)
     return grid, list(options.ignore)
 
 
 def _sample_names(grid: Grid, options: Options, wanted: Sequence[str]) -> dict[str, np.ndarray]:
     """Exclude the columns that name the samples, and return them, the best first."""
-    given = {
-        name.casefold() for name in (options.target or "", *options.nominal, *options.covariates)
-    }
+    named = options.target or "", *options.nominal, *options.covariates, *options.keep
+    given = {name.casefold() for name in named}
     needed = {column for column, _ in sources_in(grid.names, wanted).values()}
     needed |= {column for column, name in enumerate(grid.names) if name.casefold() in given}
     found = exclude_identifiers(grid, needed | (grid.categorical - grid.excluded.keys()))

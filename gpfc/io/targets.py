@@ -1,6 +1,7 @@
 """The columns that say something about the samples: their classes and their groups."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from unicodedata import normalize
 
@@ -33,21 +34,23 @@ def labels_of(grid: Grid, target: str, classes: Sequence[str]) -> pd.Series:
         if renamed := [f"{old!r} as {new!r}" for old, new in new_names.items() if old != new]:
             grid.notes.append(f"Counted {', '.join(renamed)}.")
         kept = pd.notna(labels)
-    grid.notes += _near_spellings(pd.unique(labels[kept])[:1000])
+    else:
+        _refuse_near_spellings(pd.unique(labels[kept])[:1000])
     grid.keep_samples(kept)
     return pd.Series(labels[kept], name=target)
 
 
-def _near_spellings(classes: np.ndarray) -> list[str]:
-    """Warn of classes that differ only by a full stop, or by the form of their letters."""
+def _refuse_near_spellings(classes: np.ndarray) -> None:
+    """Refuse classes that differ only by a full stop, or by the form of their letters."""
     alike: dict[str, list[str]] = {}
     for label in classes:
         alike.setdefault(key_of(normalize("NFKC", label).rstrip(".")), []).append(label)
-    return [
-        f"Warning: the classes {listed(labels)} look alike. To merge them, set --classes."
-        for labels in alike.values()
-        if len(labels) > 1
-    ]
+    if twins := [label for labels in alike.values() if len(labels) > 1 for label in labels]:
+        merged = [f"{a}={own[0]}" if a != own[0] else a for own in alike.values() for a in own]
+        raise GpfcError(
+            f"The classes {listed(twins)} look alike. To merge them, set --classes "
+            f"{shlex.join(merged)}. To keep them apart, list each class there without an =."
+        )
 
 
 def _new_names(known: list[str], classes: Sequence[str]) -> dict[str, str]:
@@ -90,7 +93,7 @@ def _values_of(grid: Grid, name: str, option: str) -> tuple[str, np.ndarray]:
     name = find(grid, name, option)
     if name in grid.names:
         grid.excluded[grid.names.index(name)] = ""
-    if f"{name}__2" in grid.names or f"{name}__2" in grid.annotations:
+    if name in grid.repeated.values() or f"{name}__2" in grid.annotations:
         raise GpfcError(
             f"Several columns are called {name!r}. Rename all but the one for {option}."
         )

@@ -1,6 +1,7 @@
 """Files with a feature in each row and a sample in each column."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from gpfc.errors import GpfcError
 from gpfc.io.grid import Grid, as_texts, listed
-from gpfc.io.names import NO_HEADER, find_column, first_row_is_data
+from gpfc.io.names import find_column, first_row_is_data
 from gpfc.io.numbers import AMOUNT, parse_numbers
 from gpfc.io.options import Options
 from gpfc.io.tools import TOTAL, Tool, exclude_bookkeeping, matching, tools_of
@@ -33,6 +34,8 @@ def transposed(grid: Grid, options: Options, not_samples: Sequence[int] = ()) ->
             f"None of its columns holds a sample's numbers. It has {listed(grid.names)}. "
             "Check --genes-in-rows, --sample-columns and --delimiter."
         )
+    if not options.gene_column:
+        _refuse_a_sample_as_names(grid, gene_column, samples[0])
     others = [c for c in np.flatnonzero(~is_sample).tolist() if c != gene_column]
     names = [name.removesuffix(".0") for name in grid.texts(gene_column)]
     result = Grid(
@@ -47,6 +50,7 @@ def transposed(grid: Grid, options: Options, not_samples: Sequence[int] = ()) ->
         not_samples=[grid.names[column] for column in others],
         decimal=grid.decimal,
         missing=grid.missing,
+        header_in_doubt=options.header_row is None and first_row_is_data(grid),
         notes=grid.notes + _notes(grid, gene_column, samples, others),
     )
     result.values, result.words = grid.values[:, samples].T, grid.words[:, samples].T
@@ -106,14 +110,16 @@ def _notes(grid: Grid, gene_column: int, samples: np.ndarray, others: list[int])
         notes[0] += " For another, set --gene-column."
         notes.append(f"Columns that are no samples: {listed([grid.names[c] for c in others])}.")
     if repeated := [*dict.fromkeys(grid.repeated[c] for c in samples if c in grid.repeated)]:
-        notes.append(f"Warning: several samples are called {listed(repeated)}.")
-    first_names = grid.names[gene_column], grid.names[samples[0]]
-    is_numeric = not grid.words[:, gene_column].any()
-    if is_numeric and len({re.sub(r"\d+", "0", name) for name in first_names}) == 1:
-        notes.append(
-            f"Warning: {first_names[0]!r} names the features, but looks like a sample. Add a first "
-            "column of names, or set --gene-column."
-        )
-    if first_row_is_data(grid):
-        notes.append(f"Warning: its first row looks like data. {NO_HEADER}")
+        notes.append(f"Several samples are called {listed(repeated)}, and so get __2, __3, ...")
     return notes
+
+
+def _refuse_a_sample_as_names(grid: Grid, gene_column: int, first_sample: int) -> None:
+    name, beside = (grid.names[column] for column in (gene_column, first_sample))
+    is_numeric = not grid.words[:, gene_column].any()
+    if is_numeric and re.sub(r"\d+", "0", name) == re.sub(r"\d+", "0", beside):
+        raise GpfcError(
+            f"Its column {name!r} would name the features, but looks like a sample. Add a first "
+            f"column of names, or name the column that has them, as in --gene-column "
+            f"{shlex.quote(name)}."
+        )

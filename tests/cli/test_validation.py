@@ -118,24 +118,13 @@ def test_predict_warns_of_unlogged_data_and_gives_an_empty_sample_no_class(run):
 
 def test_predict_names_a_category_that_is_spelt_otherwise(run):
     train, new = READER_CASES / "cat_train.csv", READER_CASES / "cat_new.csv"
-    run(f"fit {train} --target status --output m.json --no-estimate {SMALL}")
+    run(f"fit {train} --target status --keep smoker --output m.json --no-estimate {SMALL}")
     assert "which no training sample had" in run(f"predict m.json {new}").err
-
-
-def test_normalising_removes_a_difference_in_depth_alone(run):
-    data = (
-        f"{READER_CASES / 'depth_only.tsv'} --genes-in-rows --labels {READER_CASES / 'labels.csv'}"
-    )
-    assert "--normalize cpm" in run(f"fit {data} --output raw.json {SMALL}").out
-    run(f"fit {data} --output cpm.json --normalize cpm {SMALL}")
-    raw, cpm = (gpfc.load(f).estimate_["model"]["accuracy"] for f in ("raw.json", "cpm.json"))
-    assert cpm["low"] < 0.5 < raw["low"]
-    run(f"predict cpm.json {data}")
 
 
 def test_a_covariate_comes_from_the_sample_sheet(run):
     sheet = READER_CASES / "sheet_with_age.csv"
-    data = f"{READER_CASES / 'dup_train.csv'} --genes-in-rows --labels {sheet} --target status"
+    data = f"{READER_CASES / 'calls.csv'} --genes-in-rows --labels {sheet} --target status"
     run(f"fit {data} --covariates age --output m.json --no-estimate {SMALL}")
     assert "age" in gpfc.load("m.json").formulas_
     assert len(run(f"predict m.json {data} --covariates age").out.splitlines()) == 25

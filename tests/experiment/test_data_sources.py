@@ -77,7 +77,7 @@ def test_a_stored_table_keeps_its_name_when_a_namesake_joins():
 
 def test_all_unreadable_files_are_named_at_once_and_each_can_have_options_of_its_own(table):
     table.rename(columns={"label": "kind"}).to_csv("a/kinds.csv", index=False)
-    table[:30].assign(doors=["2", "3", "5more"] * 10).to_csv("a/cars.csv", index=False)
+    table[:30].assign(doors=["2", "3"] * 14 + ["5more"] * 2).to_csv("a/cars.csv", index=False)
     table[30:].assign(doors="2").to_csv("a/new_cars.csv", index=False)
     with pytest.raises(GpfcError, match=r"set dataset.files.cars.nominal.*\n.*kinds.csv"):
         planned(*QUICK, *file_arguments("a"))
@@ -146,7 +146,8 @@ def test_a_test_file_is_matched_by_column_name_and_is_never_split(table, genes):
     results = stored(*arguments, "cv.repeats=3", "cv.seed=5")
     assert results.scores[["cv_seed", "fold"]].to_numpy().tolist() == [[0, 0]]
     assert results.predictions.row.tolist() == list(range(30, 48))
-    X = X.assign(north=table.site == "north", south=table.site == "south")
+    north = table.site.map({"north": 1, "south": 0, "west": 0.5})  # unseen, so the training mean
+    X = X.assign(north=north, south=1 - north)
     expected = GaussianNB().fit(X[:30], y[:30]).predict_proba(X[30:])
     np.testing.assert_allclose(np.stack(results.predictions.probabilities), expected, atol=1e-12)
 

@@ -1,4 +1,9 @@
+import numpy as np
+import pandas as pd
 import pytest
+
+from gpfc.io.options import Options
+from gpfc.io.reading import read
 
 
 @pytest.fixture
@@ -8,3 +13,30 @@ def saved(tmp_path):
         return tmp_path / name
 
     return save
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def noise(random):
+    """Makes a table of measurements that say nothing about the labels `y`."""
+
+    def make(y, n_columns=4):
+        table = pd.DataFrame(random.normal(8, 1, (len(y), n_columns)).round(2))
+        return table.add_prefix("m").assign(y=y)
+
+    return make
+
+
+@pytest.fixture
+def for_folds(saved):
+    """Reads a DataFrame as gpfc fit and sweeps read a file."""
+
+    def read_back(table, **options):
+        path = saved(table.to_csv(index=False))
+        return read(path, Options.checked(**{"target": "y"} | options), needs_labels=True)
+
+    return read_back

@@ -104,7 +104,7 @@ VALUE_LABELS = {"diagnosis": {1: "tumour", 2: "normal"}, "TP53": {5: "not sure"}
 def test_stata_with_value_labels(tmp_path, capsys):
     CODED.to_stata(tmp_path / "t.dta", write_index=False, value_labels=VALUE_LABELS)
     assert_holds(read_table(tmp_path / "t.dta", "diagnosis"), CODED_FEATURES)
-    assert "only some values of 'TP53' have labels" in capsys.readouterr().err
+    assert "Only some values of 'TP53' have labels" in capsys.readouterr().err
 
 
 def test_spss_with_value_labels_and_declared_missing_values(tmp_path):

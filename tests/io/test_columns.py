@@ -31,8 +31,8 @@ def test_the_account_names_all_that_was_done(saved, capsys):
         "Set aside (empty): 'blank'.",
         "Set aside (the sample ids): 'remark'.",
         "One-hot encoded: 'arm' (2 values).",
-        "Warning: several columns have the same name (1): 'g'. Only their order tells them apart: "
-        "the second is 'g__2'. New data must keep that order. To be safe, give each its own name.",
+        "Names that several features have (1): 'g'. They are numbered or told apart as in 'g', "
+        "'g__2'.",
     ]
 
 
@@ -41,11 +41,10 @@ def test_genes_that_look_like_ids_and_genotypes_stay_features(saved):
     assert list(X.columns) == ["ID1", "BID", "snp=AA", "snp=Aa", "snp=aa"]
 
 
-def test_row_numbers_are_no_features_and_a_copy_of_the_labels_is_pointed_out(saved, capsys):
+def test_row_numbers_are_no_features(saved):
     rows = [f"{n},{7 * n},{n + 1},{3 * n},{n % 3},{n % 2},{'ab'[n % 2]}" for n in range(12)]
     X, _ = read_table(saved("\n".join([",sample,X,index,g,code,y", *rows])), "y")
     assert (list(X.columns), X.index[1]) == (["g", "code"], "7")
-    assert "the class alone fixes 'code'" in capsys.readouterr().err
 
 
 def test_genotypes_keep_their_case(saved):
@@ -88,7 +87,7 @@ def test_words_that_begin_like_a_month_are_no_dates(saved):
 def test_constant_columns_are_left_out_only_on_request(saved):
     path = saved("a,b,c,d,y\n1,7,x,,ill\n2,7,x,3,well\n5,7,x,3,ill\n")
     assert list(read_table(path, "y")[0].columns) == ["a", "b", "c=x", "d"]
-    table = read(path, Options(target="y"), drop_constant=True)
+    table = read(path, Options(target="y"), for_saving=True)
     assert list(table.X.columns) == ["a"]
     assert "Set aside (constant): 'b', 'c', 'd'." in table.account
 

@@ -36,7 +36,7 @@ def test_covariates_follow_the_tables_own_features(saved, options):
 
 def test_a_covariate_is_never_dropped(saved, options):
     path = saved("batch_id,dose,empty,g,y\n7,1,,0.5,a\n9,1,,1.5,b\n")
-    table = read(path, Options(target="y", covariates=["batch_id", "dose"]), drop_constant=True)
+    table = read(path, Options(target="y", covariates=["batch_id", "dose"]), for_saving=True)
     assert list(table.X.columns) == ["batch_id", "dose", "g"]
     for name, message in ("empty", r"cannot be features: 'empty' \(empty"), ("y", "is the target"):
         with pytest.raises(GpfcError, match=message):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tables import CASES
+from tables import CASES, DEFAULTS
 
 from gpfc import GpfcError, read_table
 from gpfc.io.options import Options
@@ -19,7 +19,7 @@ def test_a_models_columns_are_read_from_one_new_row(saved):
 def test_a_models_columns_are_found_in_another_letter_case_unless_that_is_ambiguous(saved, capsys):
     X, _ = read_table(saved("CRP,Sex\n2,male\n"), columns=["crp", "sex=male"])
     assert X.to_dict("list") == {"crp": [2], "sex=male": [1]}
-    assert "took 'CRP' as 'crp', 'Sex' as 'sex'" in capsys.readouterr().err
+    assert "Took 'CRP' as 'crp', 'Sex' as 'sex'" in capsys.readouterr().err
     for header, wanted in (
         ("CRP,Crp", ["crp"]),
         ("CRP,b", ["crp", "CRP"]),
@@ -40,8 +40,7 @@ IN_ROWS = {"genes_in_rows": True, "labels": CASES / "states.csv"}
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("calls.csv", IN_ROWS | {"labels": CASES / "labels.csv"}),
-        ("dup_train.csv", IN_ROWS | {"labels": CASES / "labels.csv"}),
+        ("calls.csv", IN_ROWS | {"labels": DEFAULTS / "labels.csv"}),
         ("proteinGroups.txt", IN_ROWS),
         ("mothur.shared", {"labels": CASES / "states.csv"}),
         ("not_available.txt", {"target": "STATE"}),
@@ -68,12 +67,6 @@ def test_new_samples_need_no_labels_and_an_unreadable_row_without_one_is_left_ou
         read_new_samples(saved("id,g\nunit,mg\nb,2\n"), options, ["g"])
 
 
-def test_a_needed_name_that_repeats_gets_a_warning(capsys):
-    for name, warned in ("GENEA", True), ("GENEA__2", True), ("GENEB", False):
-        read_table(CASES / "dup_sorted.csv", genes_in_rows=True, columns=[name])
-        assert ("the predictions are wrong" in capsys.readouterr().err) == warned
-
-
 @pytest.mark.parametrize(
     ("name", "in_rows", "column", "first_values"),
     [
@@ -91,7 +84,7 @@ def test_a_model_finds_a_column_that_training_sets_aside(name, in_rows, column, 
     np.testing.assert_array_equal(X[column][:3], first_values)
 
 
-def test_categories_that_are_all_spelt_otherwise_are_pointed_out(capsys):
-    X, _ = read_table(CASES / "cat_train.csv", "status")
-    read_table(CASES / "cat_new.csv", columns=X.columns)
-    assert "No sample has a value that the model knows in 'smoker'" in capsys.readouterr().err
+def test_a_column_with_one_of_its_categories_is_ordinary(saved, capsys):
+    X, _ = read_table(saved("g,sex\n1,f\n2,f\n"), columns=["sex=m"])
+    assert X["sex=m"].tolist() == [0, 0]
+    assert capsys.readouterr().err == "Read table.csv: 2 samples, 1 feature, 0 missing cells.\n"

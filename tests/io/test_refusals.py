@@ -130,11 +130,12 @@ def test_a_limit_is_never_advised_to_be_missing(word, saved):
 @pytest.mark.parametrize(
     "rows", ["5.1,3.5,a\n4.9,3.1,b\n6.2,2.9,a\n", "low,big,a\nlow,small,b\nhigh,big,a\n"]
 )
-def test_a_file_without_a_header_is_pointed_out(rows, saved, capsys):
+def test_a_file_without_a_header_is_refused(rows, saved):
     with pytest.raises(GpfcError, match="set `header_row`=0"):
         read_table(saved(rows), "class")
-    read_table(saved(rows), "a")
-    assert "Warning: its first row looks like data" in capsys.readouterr().err
+    with pytest.raises(GpfcError, match=r"Its first row looks like data.*`header_row`=1"):
+        read_table(saved(rows), "a")
+    assert len(read_table(saved(rows), "a", header_row=1)[1]) == 2
     assert read_table(saved(rows), "x2", header_row=0)[1].tolist() == ["a", "b", "a"]
 
 

@@ -107,7 +107,7 @@ def test_orange_with_only_lists_of_values_and_a_tilde(roles, saved):
     assert y.tolist() == ["very ill", "well", "well"]
 
 
-def test_cls_codes_out_of_order_get_a_warning_whose_advice_works(saved, capsys):
+def test_cls_codes_out_of_order_get_a_note_whose_advice_works(saved, capsys):
     gct = saved("#1.2\n2\t5\n" + GENES, "t.gct")
     saved("5 2 1\n# tumour normal\n1 0 1 0 1\n", "t.cls")
     read_table(gct)
@@ -116,7 +116,7 @@ def test_cls_codes_out_of_order_get_a_warning_whose_advice_works(saved, capsys):
     capsys.readouterr()
     saved("5 2 1\n# tumour normal\n0 1 0 1 0\n", "t.cls")
     assert_holds(read_table(gct), NUMBERS)
-    assert "Warning" not in capsys.readouterr().err
+    assert "out of order" not in capsys.readouterr().err
 
 
 def test_geo_characteristics_do_not_overwrite_each_other(saved):

@@ -42,7 +42,7 @@ def read_arff(text: str) -> Grid:
         missing=_MISSING,
     )
     if weights - {1.0}:
-        grid.notes.append("Warning: its samples have weights, which gpfc does not use.")
+        grid.notes.append("Its samples have weights, which are not used: each counts once.")
     if len(declared) - 1 in grid.categorical:
         grid.target = grid.names[-1]
     grid.target = next((name for name in grid.names if name.lower() == "class"), grid.target)

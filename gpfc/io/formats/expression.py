@@ -60,8 +60,8 @@ def read_cls(text: str, n_samples: int, name: str) -> tuple[np.ndarray, list[str
         other = seen if order is numbers else sorted(seen, key=int)
         renamings = " ".join(f"{meaning[c]}={new}" for c, new in zip(other, names, strict=False))
         notes.append(
-            f"Warning: the codes in {name} first appear out of order, and GenePattern and GSEA "
-            f"read such a file differently. For the other reading, set --classes {renamings}."
+            f"The codes in {name} first appear out of order, and GenePattern and GSEA read such a "
+            f"file differently. For the other reading, set --classes {renamings}."
         )
     return as_texts([meaning[code] for code in codes]), notes
 

@@ -1,5 +1,6 @@
 """Formats whose columns have types: Parquet, Stata, SPSS, SAS and R, each through its library."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -23,6 +24,12 @@ _R_TIMES = {
     "Date": lambda days, _: pd.to_datetime(np.ma.filled(days * 1.0, np.nan), unit="D"),
     "POSIXct": lambda seconds, _: pd.to_datetime(np.ma.filled(seconds * 1.0, np.nan), unit="s"),
 }
+# A value label that says why a number is missing.
+_NO_ANSWER = re.compile(
+    r"(?i)\b(missing|refus\w+|declined|unknown|skipped|inapplicable|iap|dk|n/?a|do(n.?t| not) know"
+    r"|no (answer|response|data)"
+    r"|not (applicable|answered|asked|available|done|measured|recorded))\b"
+)
 
 
 def text_of(value: Any, decimal: str = ".") -> str:
@@ -41,7 +48,8 @@ def read_parquet(path: Path, options: Options) -> Grid:
     with pq.ParquetFile(path, read_dictionary=texts) as file:
         table = file.read()
     index = (schema.pandas_metadata or {}).get("index_columns", [])  # pandas stores it last
-    order = sorted(range(len(schema)), key=lambda column: schema.names[column] not in index)
+    is_data = [name not in index for name in schema.names]
+    order = sorted(range(len(schema)), key=is_data.__getitem__)
     table, types = table.select(order), schema.types
     return _grid(
         [ROW_NAMES if name.startswith("__index_level_") else name for name in table.column_names],
@@ -82,10 +90,16 @@ def _labelled_grid(frame: pd.DataFrame, labels: Mapping[str, dict], options: Opt
         values = set(frame[name].dropna()) - {""}
         if values <= of_value.keys():
             frame[name] = frame[name].map(of_value).astype("category")
-        elif used := [f"{text_of(v)} is {of_value[v]!r}" for v in sorted(values & of_value.keys())]:
+        elif used := sorted(values & of_value.keys()):
+            gaps = [value for value in used if _NO_ANSWER.search(of_value[value])]
+            frame[name] = frame[name].mask(frame[name].isin(gaps))
+            shown = [
+                f"{text_of(value)} is {of_value[value]!r}{' (read as missing)' * (value in gaps)}"
+                for value in used[:10]
+            ]
             notes.append(
-                f"Warning: only some values of {name!r} have labels, so it keeps its codes: "
-                f"{', '.join(used[:10])}. If one means missing, name it in --missing-values."
+                f"Only some values of {name!r} have labels, so it keeps its codes: "
+                f"{', '.join(shown)}. If another means missing, name it in --missing-values."
             )
     return _frame_grid(frame, options, notes=notes)
 

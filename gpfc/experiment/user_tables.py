@@ -1,0 +1,114 @@
+"""From a user's table, and any test file, to the data set of a sweep."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gpfc.errors import GpfcError, printable
+from gpfc.evaluation.dataset import Dataset
+from gpfc.io.categories import indicators
+from gpfc.io.counts import ready_to_normalize, sequencing_counts
+from gpfc.io.grid import listed
+from gpfc.io.grouping import identical_rows
+from gpfc.io.options import Options
+from gpfc.io.reading import UserTable, read
+from gpfc.methods.formula_classifier.preparing import normalized
+from gpfc.preprocessing.encoding import indicator_names
+
+
+def read_test_file(path: Path, options: Options, file: Path, training: UserTable) -> UserTable:
+    """Read the test samples for the table in `file`, and refuse any that it has too."""
+    test = read(path, replace(options, groups="NONE"), [*training.X], needs_labels=True)
+    assert test.y is not None
+    assert training.y is not None
+    if unseen := sorted(set(test.y) - set(training.y)):
+        raise GpfcError(
+            printable(f"{path} has classes that {file} lacks: {listed(unseen)}. ")
+            + "Spell them alike in both files, or choose the classes with --classes."
+        )
+    X, notes = _with_unseen_categories_missing(test.X, training.X)
+    if not training.groups_are_declined and (shared := _shared(training, test)):
+        raise GpfcError(
+            printable(f"{path} would test on what {file} trains on: they share {shared}. ")
+            + "Take those out of one file or, if they are other samples, set --groups none."
+        )
+    return replace(test, X=X, account=test.account + notes)
+
+
+def _shared(training: UserTable, test: UserTable) -> str:
+    """Describe the subjects or rows that are in both tables, if there are any."""
+    for name in sorted(training.subjects.keys() & test.subjects.keys()):
+        ours, theirs = (
+            own.subjects[name].drop_null().cast(pa.string()) for own in (training, test)
+        )
+        if both := pc.unique(theirs.filter(pc.is_in(theirs, ours))).to_pylist():
+            return f"{len(both):,} of the subjects in {name!r} ({listed(both, 4)})"
+    rows = pd.concat([training.X, test.X])
+    rows.attrs = training.X.attrs
+    ours, theirs = np.split(identical_rows(rows), [len(training.X)])
+    n_rows = np.isin(theirs, ours[ours >= 0]).sum()
+    return f"identical rows ({n_rows:,})" if n_rows else ""
+
+
+def _with_unseen_categories_missing(
+    test: pd.DataFrame, training: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str]]:
+    X, notes = test.copy(), []
+    for column, levels in training.attrs["categories"].items():
+        is_unseen = ~indicators(test.attrs["values"][column], levels).any(axis=1)
+        if is_unseen.any():
+            names = indicator_names(column, levels)
+            X.loc[is_unseen, names] = _stand_ins(training, names)
+            unseen = sorted(set(np.array(test.attrs["values"][column], object)[is_unseen]))
+            notes.append(printable(f"New in {column!r}, and so missing: {listed(unseen)}."))
+    return X, notes
+
+
+def _stand_ins(training: pd.DataFrame, columns: list[str]) -> np.ndarray:
+    """Return what stands for test values that gpfc itself has to call missing.
+
+    If training has no gaps, a method may be unable to take one, and so it gets the training means.
+    """
+    has_gaps = np.isnan(training.to_numpy()).any()
+    return np.full(len(columns), np.nan) if has_gaps else training[columns].mean().to_numpy()
+
+
+def dataset_of(
+    where: object, table: UserTable, test: UserTable | None, normalize: str | None, log: list[str]
+) -> Dataset:
+    """Return the data set, normalised if that is asked for, and add to `log` what was read."""
+    try:
+        counts = None if normalize == "none" else sequencing_counts(table)
+        if counts and normalize:
+            table = ready_to_normalize(table, counts)
+        elif counts and counts.depth_tells_class:
+            raise GpfcError(
+                "It holds counts, and the samples' totals differ between the classes, so a method "
+                "could tell them apart by sequencing depth alone. Set --normalize cpm, or clr or "
+                "rank; or none, to use the counts as they are."
+            )
+        log += table.account + (test.account if test else [])
+        X, X_test = table.X, test.X if test else None
+        if normalize not in (None, "none"):
+            X, X_test = _normalized(table, X_test, str(normalize))
+        data = Dataset.of(X, table.y, table.groups)
+    except GpfcError as error:
+        raise GpfcError(printable(f"{where}: {error}")) from None
+    return data.with_test_rows(X_test, test.y) if test else data
+
+
+def _normalized(
+    table: UserTable, test: pd.DataFrame | None, method: str
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    X, normalization = normalized(table.X, method, table.covariates)
+    if test is None:
+        return X, None
+    test, columns = test.copy(), list(normalization.columns)
+    values = normalization(test[columns].to_numpy(), list(test.index))
+    values[np.isnan(values).all(axis=1)] = _stand_ins(X, columns)  # a sample without a read
+    test[columns] = values
+    return X, test

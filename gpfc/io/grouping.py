@@ -1,0 +1,130 @@
+"""Which rows must stay in one fold: those of one subject, and copies of one another."""
+
+import shlex
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from gpfc.errors import GpfcError
+from gpfc.io.chance import some_of
+from gpfc.io.columns import are_indicators
+from gpfc.io.grid import listed
+from gpfc.io.subjects import SAMPLE_NAMES, codes_of, repeats
+
+_ENOUGH_GROUPS = 10  # to fill the usual number of folds
+
+
+def kept_together(
+    X: pd.DataFrame, given: pd.Series | None, subjects: Mapping[str, pa.Array]
+) -> tuple[pd.Series | None, list[str]]:
+    """Return the groups for cross-validation, and notes. It is `given` itself if that suffices."""
+    groups, joins, notes = np.arange(len(X)), [], []
+    if given is not None and given.is_unique:
+        notes.append(f"Every group in {given.name!r} has one sample, so it keeps nothing together.")
+    is_given = given is not None and not given.is_unique
+    if given is not None and is_given:
+        groups, joins = given.factorize()[0], [f"those of one {given.name!r}"]
+    elif name := _subject_among({name: own for name, own in subjects.items() if repeats(own)}):
+        groups = _with_blanks_grouped(codes_of(subjects[name]))
+        joins = ["those named alike" if name == SAMPLE_NAMES else f"those of one {name!r}"]
+    joined = _joined(groups, identical_rows(X))
+    # The user's few large groups, such as hospitals, must not melt into one.
+    if groups.max() > joined.max() >= _ENOUGH_GROUPS * is_given - 1:
+        groups, joins = joined, [*joins, "those that are identical"]
+    elif is_given or not joins:
+        return given, notes
+    notes.append(
+        f"Rows that are kept together, in {groups.max() + 1:,} groups: {', and '.join(joins)}. If "
+        "they are independent samples, set --groups none."
+    )
+    return pd.Series(groups), notes
+
+
+def _subject_among(subjects: Mapping[str, pa.Array]) -> str | None:
+    """Return the column whose groups keep every other column's together too."""
+    codes = {name: codes_of(values) for name, values in subjects.items()}
+    for name, own in codes.items():
+        groups = _with_blanks_grouped(own)
+        if all(_joined(groups, other).max() == groups.max() for other in codes.values()):
+            return name
+    if not codes:
+        return None
+    finest = max(codes, key=lambda name: codes[name].max())
+    raise GpfcError(
+        f"Any of the columns {listed([*codes], 20)} could say which rows are from one subject. "
+        f"Name the right one, as in --groups {shlex.quote(finest)}, or set --groups none if each "
+        "row is from another subject."
+    )
+
+
+def _with_blanks_grouped(codes: np.ndarray) -> np.ndarray:
+    """A few rows without a subject may well share one. Many would not fit into one fold."""
+    is_blank = codes < 0
+    new = 0 if is_blank.mean() <= 0.1 else np.cumsum(is_blank)
+    return pd.factorize(np.where(is_blank, -1 - new, codes))[0]
+
+
+def _joined(groups: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """Merge the groups of rows that have the same link. A link of -1 joins nothing."""
+    if not (is_linked := links >= 0).any():
+        return groups
+    from scipy.sparse import coo_array, csgraph
+
+    n_groups = groups.max() + 1
+    edges, size = (groups[is_linked], n_groups + links[is_linked]), n_groups + links.max() + 1
+    graph = coo_array((np.ones(is_linked.sum()), edges), shape=(size, size))
+    return pd.factorize(csgraph.connected_components(graph, directed=False)[1][groups])[0]
+
+
+def identical_rows(X: pd.DataFrame) -> np.ndarray:
+    """Give equal rows one number, where they are unlikely to be equal by chance, and others -1."""
+    values = X.to_numpy()
+    codes = pd.factorize(_hashes(values))[0]
+    sizes = np.bincount(codes)
+    if len(sizes) == len(X):
+        return np.full(len(X), -1)
+    rows = np.unique(codes, return_index=True)[1]
+    chances, varied = _chance_of_each(X, rows)
+    expected = len(X) * chances  # the twins that chance would give each row
+    is_copied = (sizes > 1) & (len(X) * expected < 0.01)
+    # Rows that could each have a twin by chance are copies too, if far too many of them have one.
+    # Columns that go together give more twins than expected, but also rows that differ in just one.
+    is_rare = expected < 0.1
+    if (n_twins := (is_rare & (sizes > 1) & ~is_copied).sum()) >= 3 + 3 * expected[is_rare].sum():
+        n_near = len(rows) - len(pd.unique(_hashes(np.delete(values[rows], varied, axis=1))))
+        if n_twins >= 10 * n_near * (_shares(values[:, varied]).mean()):
+            is_copied |= is_rare & (sizes > 1)
+    return np.where(is_copied[codes], codes, -1)
+
+
+def _hashes(values: np.ndarray) -> np.ndarray:
+    """Return 64 bits for each row, in blocks that stay in the processor's cache."""
+    factors = np.random.default_rng(0).integers(2**64, size=values.shape[1], dtype=np.uint64) | 1
+    hashes = []
+    for block in np.array_split(values, 1 + min(len(values) - 1, values.size // 100_000)):
+        bits = np.where(np.isnan(block), np.nan, block + 0.0).view(np.uint64)  # one NaN, one zero
+        hashes.append((bits ^ (bits >> 32)) @ factors)
+    return np.concatenate(hashes)
+
+
+def _shares(column: np.ndarray) -> np.ndarray:
+    """Return for each row the share of rows that have its value."""
+    codes = pd.factorize(column)[0] + 1
+    return np.bincount(codes)[codes] / len(codes)
+
+
+def _chance_of_each(X: pd.DataFrame, rows: np.ndarray) -> tuple[np.ndarray, int]:
+    """Return the chance of each of `rows` if columns were independent, and the most varied one."""
+    is_indicator, values = are_indicators(X), X.to_numpy()
+    chances, repetition = np.ones(len(rows)), {}
+    for column in some_of(X.shape[1], 1_000):
+        shares = _shares(values[:, column])[rows]
+        repetition[column] = shares.mean()
+        chances *= (
+            np.where(values[rows, column] == 1, shares, 1) if is_indicator[column] else shares
+        )
+        if chances.max() * len(X) ** 2 < 0.01:
+            break
+    return chances, min(repetition, key=repetition.__getitem__)

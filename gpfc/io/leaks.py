@@ -1,0 +1,214 @@
+"""Refusing columns that give the class away: copies of the label, its consequences, and numbering.
+
+A measurement may truly separate the classes. So a column is judged by its form as well, and by
+whether it is one of many alike, as a gene is.
+"""
+
+import re
+import shlex
+from collections.abc import Collection, Iterator
+from math import lgamma, log
+
+import numpy as np
+import pandas as pd
+
+from gpfc.errors import GpfcError
+from gpfc.io.chance import CHANCE, differs_by_class, disagreement, is_far_fewer, some_of
+from gpfc.io.columns import Features, are_indicators
+from gpfc.io.names import words_of
+
+# A column with one of these words in its name is not taken for one of many measurements.
+_ABOUT_THE_OUTCOME = (
+    "y label class subtype target outcome status state group case diagnosis dx disease response "
+    "event relapse recurrence death dead died survival days months time stage grade "
+    "tumor tumour"
+)
+_NOT_DETECTED = re.compile(r"(?i)undet.*|not det.*|n\.?d\.?|b[dl]l|.*lo[dq]|<.*|no ct")
+_PANEL = 100  # so many columns of one kind are the measurements of one instrument
+_MOST_CODES = 20
+
+_COPY = "its values tell the class in nearly every row, like a copy of the label or a batch"
+_PRESENCE = "whether it is filled in tells the class"
+_NUMBERING = "it looks like a record number, and the classes were numbered apart"
+
+
+def refuse_leaks(
+    features: Features,
+    y: pd.Series,
+    kept: Collection[str],
+    genes_in_rows: bool,
+    missing_values: Collection[str],
+) -> None:
+    """Raise one error that names every leaking column which is not among `kept`."""
+    gaps_are_measured = genes_in_rows or any(map(_NOT_DETECTED.fullmatch, missing_values))
+    found = _leaks(features, y, gaps_are_measured) if y.nunique() > 1 else []
+    if not (leaks := {name: why for name, why in found if name not in kept}):
+        return
+    reasons = "; ".join(
+        f"{', '.join(repr(name) for name in leaks if leaks[name] == why)} ({why})"
+        for why in dict.fromkeys(leaks.values())
+    )
+    raise GpfcError(
+        f"These columns give {y.name!r} away, so a model would seem better than it is: {reasons}. "
+        f"Leave them out with --ignore {shlex.join(leaks)}. If one is a measurement that is known "
+        "before the class is, name it in --keep instead, and if it names subjects, in --groups."
+    )
+
+
+def _leaks(features: Features, y: pd.Series, gaps_are_measured: bool) -> Iterator[tuple[str, str]]:
+    X, labels = features.X, y.factorize()[0]
+    values, n_classes = X.to_numpy(), labels.max() + 1
+    outcome_words = {*_ABOUT_THE_OUTCOME.split(), *words_of(str(y.name)).split()}
+
+    def is_about_outcome(name: str) -> bool:
+        return not outcome_words.isdisjoint(words_of(name).split())
+
+    levels = X.attrs["categories"]
+    is_numeric = ~are_indicators(X)
+    kinds = _Kinds(values[some_of(len(values), 200)], is_numeric, n_classes)
+    n_tried = min(_PANEL, max(1, len(levels) + int(kinds.has_few_values.sum())))
+
+    def is_copy(table: np.ndarray, is_named: bool, is_numeric: bool) -> bool:
+        if not is_named:
+            return _tells_class(table, CHANCE / n_tried, is_numeric)
+        # Its name is evidence too. It may also be a coarser label, which the class tells.
+        return _tells_class(table, 10 * CHANCE, is_numeric) or _tells_class(table.T, CHANCE)
+
+    for name, texts in features.categorical.items():
+        if (is_named := is_about_outcome(name)) or len(levels) < _PANEL:
+            codes = pd.factorize(texts)[0]
+            if is_copy(_crossed(codes, labels), is_named, is_numeric=False):
+                yield name, _COPY
+            elif _is_filled_by_class(codes >= 0, labels, features.n_features):
+                yield name, _PRESENCE
+
+    has_gaps = np.isnan(values).any(axis=0) & is_numeric
+    gaps_are_measured |= has_gaps.sum() >= _PANEL
+    may_be_codes = kinds.has_few_values | (kinds.is_whole & (kinds.n_values <= _MOST_CODES))
+    may_number = kinds.is_whole & (kinds.n_values >= 0.9 * kinds.n_filled)
+    for column in np.flatnonzero(is_numeric & (may_be_codes | may_number | has_gaps)).tolist():
+        is_named = is_about_outcome(name := X.columns[column])
+        own, is_outer = values[:, column], min(column, X.shape[1] - 1 - column) < 10
+        is_alone = is_named or kinds.n_alike[column] < _PANEL
+        if may_be_codes[column] and is_alone:
+            table = _crossed(pd.factorize(own, sort=True)[0], labels)
+            is_finer = (table.sum(axis=1) > 1).sum() > n_classes
+            may_be_label = is_named or not is_finer or kinds.may_be_finer_label(column, table)
+            if may_be_label and is_copy(table, is_named, is_numeric=True):
+                yield name, _COPY
+                continue
+        if has_gaps[column] and (is_named or not gaps_are_measured):
+            is_by_class = _is_filled_by_class(~np.isnan(own), labels, features.n_features)
+            if is_by_class and (is_named or not kinds.is_like_the_others(column)):
+                yield name, _PRESENCE
+                continue
+        if may_number[column] and (is_alone or is_outer):
+            is_filled = ~np.isnan(own)
+            is_unusual = is_alone and not kinds.is_like_the_others(column)
+            if _numbers_classes_apart(own[is_filled], labels[is_filled], is_unusual):
+                yield name, _NUMBERING
+
+
+class _Kinds:
+    """What kind of numbers each column holds, judged by some of the rows."""
+
+    def __init__(self, rows: np.ndarray, is_numeric: np.ndarray, n_classes: int) -> None:
+        rows = np.sort(rows, axis=0)
+        self.n_filled = np.isfinite(rows).sum(axis=0)
+        self.n_values = 1 + (rows[1:] > rows[:-1]).sum(axis=0)
+        self.is_whole = ~(np.floor(rows) < rows).any(axis=0) & is_numeric
+        self.has_few_values = (self.n_values <= 3 * n_classes + 2) & is_numeric
+        kind = np.where(is_numeric, np.where(self.has_few_values, 1, 2 + self.is_whole), 0)
+        self.n_alike = np.bincount(kind)[kind]
+        self._low, self._high, self._is_numeric = rows[0], np.fmax.reduce(rows), is_numeric
+
+    def is_like_the_others(self, column: int) -> bool:
+        """Whether a column is on the scale that most of a table's many columns share."""
+        overlaps = (self._low <= self._high[column]) & (self._high >= self._low[column])
+        n_alike = (overlaps & self._is_numeric & (self.is_whole == self.is_whole[column])).sum()
+        return bool(n_alike >= min(_PANEL / 2, max(8, 0.8 * self._is_numeric.sum())))
+
+    def may_be_finer_label(self, column: int, table: np.ndarray) -> bool:
+        """Whether a column with more values than there are classes holds codes, and no amounts.
+
+        An amount that separates the classes has a range for each, and is seldom spread evenly.
+        """
+        sizes, n_classes = table.sum(axis=1), table.shape[1]
+        is_few = len(table) <= 3 * n_classes and not self.is_like_the_others(column)
+        n_changes = np.count_nonzero(np.diff(table.argmax(axis=1)))
+        return bool(
+            self.is_whole[column] and (is_few or n_changes > n_classes or not np.ptp(sizes))
+        )
+
+
+def _crossed(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Count the samples of each value and class. The code -1 is a missing value."""
+    shape = codes.max() + 2, labels.max() + 1
+    cells = np.ravel_multi_index((codes + 1, labels), shape)
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)[1:]
+
+
+def _are_slips(n_errors: int, n_rows: int, n_by_guessing: float) -> bool:
+    """Whether errors are so few that they are typing errors, and not those of a good test."""
+    few = min(0.05 * n_rows, max(n_rows**0.5 / 2, 0.01 * n_rows))
+    return n_errors <= min(few, 0.15 * n_by_guessing)
+
+
+def _log_arrangements(counts: Collection[int]) -> float:
+    return lgamma(sum(counts) + 1) - sum(lgamma(count + 1) for count in counts)
+
+
+def _tells_class(table: np.ndarray, chance: float, rare_values_are_errors: bool = False) -> bool:
+    """Whether nearly every row has the usual class of its value. `table` is as `_crossed` gives.
+
+    The chance of that is the product of each value's, times the ways to place the errors.
+    """
+    if not table.size:
+        return False
+    sizes, n_rows = table.sum(axis=0), int(table.sum())
+    if rare_values_are_errors:
+        table = table[table.sum(axis=1) > 1]
+    n_errors = n_rows - int(table.max(axis=1).sum())
+    if not _are_slips(n_errors, n_rows, n_rows - sizes.max()):
+        return False
+    with np.errstate(divide="ignore"):
+        log_shares = np.log(sizes / n_rows)
+    agreeing = table.max(axis=1)[table.any(axis=1), None]
+    log_chance = np.logaddexp.reduce(agreeing * log_shares, axis=1).sum()
+    return log_chance + _log_arrangements([n_errors, n_rows - n_errors]) < log(chance)
+
+
+def _is_filled_by_class(is_filled: np.ndarray, labels: np.ndarray, n_tried: int) -> bool:
+    """Whether a column is filled in one class only, or in all but one, and not by chance."""
+    if is_filled.all():
+        return False
+    blank, filled = _crossed(is_filled * 1, labels)
+    sizes, n_rows, n_filled = blank + filled, len(labels), int(filled.sum())
+    only, but = filled.argmax(), (blank / sizes).argmax()
+    n_others = n_rows - sizes[only]
+    n_errors = n_filled - filled[only]
+    if _are_slips(n_errors, n_filled, n_filled * n_others / n_rows):
+        ways = _log_arrangements([filled[only], blank[only]])
+        ways += _log_arrangements([n_errors, n_others - n_errors])
+        return ways - _log_arrangements([n_filled, n_rows - n_filled]) < log(CHANCE / n_tried)
+    return _tells_class(_crossed(is_filled * 1, (labels == but) * 1), CHANCE / n_tried)
+
+
+def _numbers_classes_apart(numbers: np.ndarray, labels: np.ndarray, is_unusual: bool) -> bool:
+    """Whether different whole numbers look like a numbering, in which the classes lie apart."""
+    if len(numbers) < 10 or numbers.min() < 0:
+        return False
+    order, steps = np.argsort(numbers, kind="stable"), np.diff(numbers)
+    gaps = np.diff(numbers[order])
+    if (gaps == 0).mean() > 0.05:
+        return False
+    follows_rows = bool((steps >= 0).all() or (steps <= 0).all())
+    # A measurement with so many near neighbours would have had a dozen ties.
+    is_dense = gaps.all() and (gaps <= 2).sum() >= 30
+    if (follows_rows or is_dense) and differs_by_class(numbers, labels):
+        return True
+    is_long = numbers.min() >= 10_000 and np.ptp(np.floor(np.log10(numbers))) == 0
+    is_code = is_long and is_unusual and (numbers % 10).any()
+    return bool(follows_rows or is_dense or is_code) and is_far_fewer(
+        np.diff(labels[order]) != 0, disagreement(labels), factor=0.4
+    )
