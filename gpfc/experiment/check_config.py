@@ -15,12 +15,13 @@ from gpfc.experiment.choices import ClassifierChoice, Method, chosen_classifier,
 from gpfc.experiment.compose import Combination, Composition, Config
 from gpfc.experiment.config_files import UNNAMED_DATASETS, options
 from gpfc.experiment.data_sources import Reading, Source, located
-from gpfc.experiment.keys import ClusterKeys, Keys
+from gpfc.experiment.keys import ClusterKeys, Keys, Normalize
 from gpfc.experiment.run_config import Configuration
 from gpfc.experiment.user_code import CodeLoader
 from gpfc.io.options import OPTIONS, Options, spelling_options
 from gpfc.validation import NonEmptyList, Schema, Seed, between, checked, checked_value
 
+_READING_KEYS = {*OPTIONS, "normalize", "test_path"}
 _MOST_PER_CPU = 4
 _MOST_ON_A_CLUSTER = 1_000_000
 
@@ -91,7 +92,7 @@ def _require_used(datasets: Sequence[Config]) -> None:
     names = {dataset["name"] for dataset in own}
     given = {key for dataset in datasets for key, value in dataset.items() if value is not None}
     unused = set() if names - {"openml"} else {"path", "test_path", "files"}
-    if keys := given & (unused if own else unused | OPTIONS.keys()):
+    if keys := given & (unused if own else unused | _READING_KEYS):
         raise GpfcError(f"dataset.{min(keys)} is for a table of your own. Add dataset=file.")
     if "id" in given and not names - {"file"}:
         raise GpfcError("dataset.id is for a data set of OpenML. Add dataset=openml.")
@@ -202,7 +203,7 @@ def _source(dataset: Config, config_dir: Path | None) -> Source:
         )
     exceptions = []
     for file, own in (dataset.get("files") or {}).items():
-        _require_known(prefix := f"dataset.files.{file}.", own, {*OPTIONS, "test_path"}, set())
+        _require_known(prefix := f"dataset.files.{file}.", own, _READING_KEYS, set())
         exceptions.append((str(file), _reading(dataset | own, prefix, config_dir)))
     paths = [located(path, config_dir) for path in (paths if isinstance(paths, list) else [paths])]
     return replace(source, paths=tuple(paths), exceptions=tuple(exceptions))
@@ -214,7 +215,8 @@ def _reading(keys: Config, prefix: str, config_dir: Path | None) -> Reading:
     }
     with spelling_options(prefix.__add__):
         options = Options.checked(**{key: (keys | files).get(key) for key in OPTIONS})
-    return Reading(options, files.get("test_path"))
+    normalize = checked_value(f"{prefix}normalize", Normalize, keys.get("normalize"))
+    return Reading(options, files.get("test_path"), normalize)
 
 
 def _request(

@@ -32,6 +32,7 @@ def n_kept(folder="out"):
     [
         ("dataset.ignore=[arm]", "dataset.ignore=[label] dataset.target=arm"),
         ("dataset.ignore=[arm]", "dataset.nominal=[arm]"),
+        ("dataset.ignore=[arm]", "dataset.ignore=[arm] dataset.normalize=rank"),
         ("dataset.ignore=[arm]", "dataset.files.t.ignore=[] dataset.ignore=[arm]"),
     ],
 )
