@@ -53,3 +53,12 @@ def data_files(options: argparse.Namespace) -> list[Path | None]:
 def add_force(parser: Any) -> None:
     about = "let an output replace a file that gpfc did not write"
     parser.add_argument("--force", action="store_true", help=about)
+
+
+def add_on_unlike(parser: Any) -> None:
+    parser.add_argument(
+        "--on-unlike",
+        choices=["raise", "warn"],
+        default="raise",
+        help="warn answers even for data on another scale, wild values and unseen categories",
+    )

@@ -47,7 +47,7 @@ def _evaluate(options: argparse.Namespace) -> None:
 
     samples = new_samples(model, table.X)
     findings, labels = check(model, samples), _positions(table.y, classes)
-    kept = (labels >= 0) & ~findings.unmeasured
+    kept = (labels >= 0) & ~findings.is_unmeasured
     if not kept.any():
         raise GpfcError("No sample has both a known class and a measurement that the model reads.")
     cautions = [*filter(None, [findings.summary()]), *_left_out(table.y, labels, kept)]

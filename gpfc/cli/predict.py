@@ -2,23 +2,33 @@
 
 import argparse
 import sys
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpfc.cli.arguments import add_command, add_data, add_force, data_files, table_options
+from gpfc.cli.arguments import (
+    add_command,
+    add_data,
+    add_force,
+    add_on_unlike,
+    data_files,
+    table_options,
+)
 from gpfc.cli.outputs import PREDICTIONS, features_of, require_writable
-from gpfc.errors import GpfcError, UnlikeDataWarning, printable
+from gpfc.cli.unlike_data import ANSWER_ANYWAY, unanswered
+from gpfc.errors import GpfcError, printable
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from gpfc.compiled import Floats
+    from gpfc.model.checks import Findings
     from gpfc.model.model import Model
 
 Columns = list[tuple[str, Any]]
+_MOST_WARNINGS = 10
 
 
 def add_to(commands: Any) -> None:
@@ -42,7 +52,8 @@ def _add_parser(
     add_data(parser)
     about = "ending in .csv, .tsv, .xlsx or .parquet; default: print CSV"
     add("--output", type=Path, metavar="FILE", help=about)
-    add("--warnings", action="store_true", help="add a column that says why a sample is in doubt")
+    add_on_unlike(parser)
+    add("--warnings", action="store_true", help="print every sample's warning, not the first few")
     add_force(parser)
     parser.set_defaults(command=partial(_apply, columns_of))
     return parser
@@ -88,13 +99,23 @@ def _predictions(
     classes, result = model.classifier.classes, model.classify(values)
     columns = [("predicted", classes[result.labels])]
     columns += probability_columns("probability", classes, result.probabilities)
-    if options.bounds:
-        bounds = _estimator(model).predict_proba_bounds(X)
-        for prefix, bound in zip(["lowest", "highest"], bounds, strict=True):
-            columns += probability_columns(prefix, classes, bound)
-    if options.explain:
-        contributions = _estimator(model).explain(X)
-        columns += [(f"contribution_{n}", own.to_numpy()) for n, own in contributions.items()]
+    if options.bounds or options.explain:
+        columns += _explanations(_estimator(model), X, options)
+    return columns
+
+
+def _explanations(estimator: Any, X: "pd.DataFrame", options: argparse.Namespace) -> Columns:
+    from gpfc.methods.base.context import scoring_every_row
+
+    columns: Columns = []
+    with scoring_every_row():  # the command has checked them
+        if options.bounds:
+            bounds = estimator.predict_proba_bounds(X)
+            for prefix, bound in zip(["lowest", "highest"], bounds, strict=True):
+                columns += probability_columns(prefix, estimator.classes_, bound)
+        if options.explain:
+            contributions = estimator.explain(X)
+            columns += [(f"contribution_{n}", own.to_numpy()) for n, own in contributions.items()]
     return columns
 
 
@@ -117,19 +138,42 @@ def _apply(columns_of: Callable[..., Columns], options: argparse.Namespace) -> N
     print("\n".join(table.account), file=sys.stderr)
     samples = new_samples(model, table.X)
     findings = check(model, samples)
-    with warnings.catch_warnings(action="ignore", category=UnlikeDataWarning):
-        columns = columns_of(model, table.X, samples.values, options)
-    result = sample_table(table.X.index, columns)
-    if columns_of is _predictions and findings.unmeasured.any():
-        result = result.astype({"predicted": object})
-        result.iloc[findings.unmeasured, 1:] = None
-    if options.warnings:
-        result["warning" + "_" * ("warning" in result)] = findings.by_sample().to_numpy()
+    is_blank = unanswered(findings, options)
+    result = sample_table(table.X.index, columns_of(model, table.X, samples.values, options))
+    result = with_warnings(result, findings.by_sample(), is_blank, n_kept=1)
     if output:
         write_table(result, output)
         print(f"Wrote {len(result):,} rows to {output}.", file=sys.stderr)
     else:
-        text = delimited_text(result)
-        print(printable(text), end="")
-    for line in findings.lines(result.iloc[:, 0].tolist(), "--warnings adds a column with all"):
+        print(printable(delimited_text(result)), end="")
+    _print_warnings(findings, result.iloc[:, 0].tolist(), options)
+    if is_blank.any():
+        answer = "class" if columns_of is _predictions else "features"
+        message = f"{is_blank.sum():,} of {len(is_blank):,} samples got no {answer}."
+        if (is_blank & ~findings.is_unmeasured).any():
+            message += f" Mend their values, or {ANSWER_ANYWAY}."
+        if is_blank.all():
+            raise GpfcError(message)
+        print(message, file=sys.stderr)
+
+
+def with_warnings(
+    table: "pd.DataFrame", warnings: Any, is_blank: "np.ndarray", n_kept: int
+) -> "pd.DataFrame":
+    """Add the column `warning`, and empty some rows but for their first `n_kept` columns."""
+    import numpy as np
+
+    if is_blank.any():
+        if "predicted" in table:  # so that whole numbers stay whole beside an empty cell
+            table = table.astype({"predicted": object})
+        table.iloc[is_blank, n_kept:] = None
+    return table.assign(**{"warning" + "_" * ("warning" in table): np.asarray(warnings)})
+
+
+def _print_warnings(findings: "Findings", ids: list[object], options: argparse.Namespace) -> None:
+    lines = findings.lines(ids)
+    if len(lines) > _MOST_WARNINGS and not options.warnings:
+        n_more = len(lines) - _MOST_WARNINGS
+        lines[_MOST_WARNINGS:] = [f"The column 'warning' has those of {n_more:,} more samples."]
+    for line in filter(None, [*lines, findings.other_scale]):
         print(printable(f"Warning: {line}"), file=sys.stderr)

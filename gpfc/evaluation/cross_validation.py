@@ -5,7 +5,6 @@ each of some classifiers on its output. Estimators get a DataFrame and labels co
 """
 
 import time
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,12 +15,12 @@ from sklearn.frozen import FrozenEstimator
 
 from gpfc.classifiers.base import Predictions
 from gpfc.compiled import Floats, Ints
-from gpfc.errors import UnlikeDataWarning
 from gpfc.evaluation import estimators
 from gpfc.evaluation.baselines import AllFeatures
 from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.splits import Fold
 from gpfc.methods.base.constructor import FeatureConstructor
+from gpfc.methods.base.context import scoring_every_row
 from gpfc.model.classifier import padded
 from gpfc.model.feature_sets import FEATURE_SETS
 
@@ -75,8 +74,7 @@ def evaluate_fold(
     """
     X_train, X_test = data.X.iloc[fold.train], data.X.iloc[fold.test]
     split = _Split(X_train, data.labels[fold.train], X_test, len(data.classes), score_training_rows)
-    # The scores themselves show how a model fares on test rows that are unlike its training rows.
-    with warnings.catch_warnings(action="ignore", category=UnlikeDataWarning):
+    with scoring_every_row():
         began = time.perf_counter()
         fitted, transformed = _fit(method, split)
         seconds = time.perf_counter() - began

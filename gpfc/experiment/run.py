@@ -2,7 +2,6 @@
 
 import random
 import time
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from threadpoolctl import threadpool_limits
 
 from gpfc.cluster.sent_modules import importing
-from gpfc.errors import GpfcError, UnlikeDataWarning
+from gpfc.errors import GpfcError
 from gpfc.evaluation.cross_validation import FoldResult, Outcome, evaluate_fold
 from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimators import seeded
@@ -27,7 +26,7 @@ from gpfc.experiment.late_reads import noting_reads
 from gpfc.experiment.run_config import Configuration
 from gpfc.gp.evolution.hosts import Hosts
 from gpfc.gp.user_code import explain
-from gpfc.methods.base.context import searching
+from gpfc.methods.base.context import scoring_every_row, searching
 from gpfc.methods.base.loading import load
 from gpfc.methods.formula_classifier import FormulaClassifier
 from gpfc.model.model import HistoryRow
@@ -101,7 +100,7 @@ def _execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data:
         rows["scores"].append(names | _scores(outcome, data, fold))
         rows["predictions"] += [names | row for row in _predictions(outcome, data, fold)]
     if run.searches:
-        with warnings.catch_warnings(action="ignore", category=UnlikeDataWarning):
+        with scoring_every_row():
             rows["individuals"] = [_individual(result, data, fold)]
         rows["history"] = result.fitted.history_.to_dict("records")
     estimators = [run.configuration.method.unfitted, *(c.unfitted for c in run.classifiers)]

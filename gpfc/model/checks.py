@@ -1,198 +1,116 @@
-"""Telling whether new samples are like those that a model was trained on.
+"""Saying in words which new samples a model cannot be trusted on, and why."""
 
-docs/studies/unlike-data.md measures how often each check warns, rightly and wrongly.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln, ndtr
 
-from gpfc.compiled import Floats, Ints
-from gpfc.io.categories import key_of
+from gpfc.compiled import Floats
+from gpfc.io.grid import listed
 from gpfc.model.explanation import class_could_change
 from gpfc.model.model import Model
 from gpfc.model.new_samples import NewSamples
 from gpfc.model.training_ranges import LARGEST, TrainingRanges
-from gpfc.preprocessing.encoding import indicator_sources
+from gpfc.model.unlike_samples import Verdicts, judge
+from gpfc.model.unlike_tables import unlike_any_one_class, unlike_columns
 
-NO_MEASUREMENT = "has no measurement that the model reads"
-_MOST_NAMED, _MOST_LINES = 5, 20
-_MOST_MISSING = 0.5  # of a sample's columns, unless a training sample lacked more
-_MOST_OUTSIDE, _LEAST_OUTSIDE = 0.75, 5  # a share and a number of a sample's columns
-_LEAST_TABLE = 3  # samples
-_LEAST_SHIFT = 0.75  # standard deviations
-_LEAST_STANDARD_ERRORS = 4
-_CLIP = 4  # standard deviations, so that one outlier does not shift a column's mean
-_NARROW = 1 / 50  # of the training standard deviation
-_UNLIKELY = 1e-3
+_MOST_NAMED = 5
+_MOST_OFF_THE_SCALE = 0.05  # of a table's samples; fewer can be ordinary outliers
+_SMALL_TABLE = 4  # samples, of which a single one is too many
+_CAUSES = "may be logarithmic where that was not, or the reverse, or shifted, or in other units"
 
 
 @dataclass(frozen=True)
 class Findings:
     """What is unusual about a table, and about each of its samples."""
 
-    table: str  # empty if the table as a whole looks like the training data
+    other_scale: str  # why the data is on another scale than the training data, or an empty text
     samples: pd.Series  # a warning for each, or an empty text
-    unmeasured: np.ndarray  # whether each sample lacks every column that the model reads
+    is_unlike: np.ndarray  # whether each sample should get no class
+    is_unmeasured: np.ndarray  # whether it lacks every column that the model reads
 
     def by_sample(self) -> pd.Series:
         """Return each sample's warning. If the whole table is in doubt, so is every sample."""
-        doubt = "is in a table that looks unlike the training data" if self.table else ""
+        doubt = "is in a table that is on another scale" if self.other_scale else ""
         return self.samples.where(self.samples != "", doubt)
 
-    def lines(self, ids: Sequence[object], where_the_rest_is: str) -> list[str]:
-        """Return the first few samples' warnings, and last, where it stands out, the table's."""
-        flagged = [f"Sample {id} {own}." for id, own in zip(ids, self.samples, strict=True) if own]
-        most = _MOST_LINES // 4 if self.table else _MOST_LINES
-        if len(flagged) > most:
-            flagged[most:] = [f"{len(flagged) - most:,} more samples too; {where_the_rest_is}."]
-        return flagged + [self.table] * bool(self.table)
+    def lines(self, ids: Sequence[object]) -> list[str]:
+        """Return a sentence for each sample that has a warning."""
+        return [f"Sample {id} {own}." for id, own in zip(ids, self.samples, strict=True) if own]
 
     def summary(self) -> str:
         """Return one message for the whole table, or an empty text."""
-        if not any(self.samples.to_numpy()):
-            return self.table
+        if self.other_scale or not any(self.samples.to_numpy()):
+            return self.other_scale
         flagged = self.samples[self.samples != ""]
         return (
-            f"{self.table} {len(flagged):,} of {len(self.samples):,} samples are in "
-            f"doubt. For example, sample {flagged.index[0]} {flagged.iloc[0]}."
-        ).strip()
+            f"{len(flagged):,} of {len(self.samples):,} samples are in doubt. For example, "
+            f"sample {flagged.index[0]} {flagged.iloc[0]}."
+        )
 
 
 def check(model: Model, samples: NewSamples) -> Findings:
-    ranges = model.ranges or TrainingRanges.estimated_from(model.features)
-    names = np.array(list(model.names.values()), dtype=object)
+    ranges, names = model.ranges, np.array(list(model.names.values()), dtype=object)
     values = samples.values.clip(-LARGEST, LARGEST)
-    # A column that did not vary in training has no scale by which a value could be far.
-    is_measured = pd.isna(indicator_sources(list(names), model.categories))
-    is_measured &= ranges.standard_deviations > 0
-    is_far = is_measured & ((values < ranges.limits[:, 0]) | (values > ranges.limits[:, 1]))
-
-    is_outside = is_measured & ((values < ranges.extremes[:, 0]) | (values > ranges.extremes[:, 1]))
-    # A sample that is outside in most of many columns is far outside too.
-    most = max(_LEAST_OUTSIDE, _MOST_OUTSIDE * is_measured.sum())
-    is_far |= is_outside & (is_outside.sum(axis=1, keepdims=True) > most)
+    verdicts = judge(values, ranges)
+    is_unmeasured = (verdicts.n_missing == len(names)) & (len(names) > 0)
 
     notes: dict[int, list[str]] = {}
-    for row in np.flatnonzero(is_far.any(axis=1)).tolist():
-        notes[row] = [_far_note(values[row], is_far[row], names, ranges)]
-    for row, note in [*_unseen_categories(model, samples), *_too_many_missing(values, ranges)]:
+    for row, note in [*_unseen_categories(model, samples), *_odd(values, verdicts, names, ranges)]:
         notes.setdefault(row, []).append(note)
-    unmeasured = np.isnan(values).all(axis=1) & (len(names) > 0)
-    for row in np.flatnonzero(class_could_change(model, samples.values) & ~unmeasured).tolist():
-        notes.setdefault(row, []).append("could be of another class, given its missing values")
+    is_unlike = np.isin(np.arange(len(values)), list(notes))
+    for row in np.flatnonzero(class_could_change(model, samples.values) & ~is_unlike).tolist():
+        notes[row] = ["could be of another class, given its missing values"]
     warnings = np.full(len(values), "", dtype=object)
     warnings[list(notes)] = ["; ".join(own) for own in notes.values()]
-    unlike = _unlike_columns(values, is_outside, is_far, is_measured, ranges)
-    return Findings(
-        _table_note(values, unlike, names, ranges) if unlike.any() else "",
-        pd.Series(warnings, samples.index, dtype=object, name="warning"),
-        unmeasured,
-    )
+
+    is_wide = ranges.is_wide(model.n_features_in)
+    unlike = unlike_columns(values, verdicts.is_wild, ranges, is_wide)
+    if is_wide and model.classifier and not unlike.any():
+        unlike = unlike_any_one_class(values, ranges)
+        if unlike.any() and np.ptp(model.classify(samples.values).labels):
+            unlike[:] = False
+    if unlike.any():
+        other_scale = _table_note(values, unlike, names, ranges)
+    else:
+        other_scale = _samples_note(verdicts, samples.index, warnings)
+    by_sample = pd.Series(warnings, samples.index, dtype=object, name="warning")
+    return Findings(other_scale, by_sample, is_unlike, is_unmeasured)
 
 
-def _listed(names: Sequence[str] | np.ndarray) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(map(repr, names[:_MOST_NAMED])) + more
+def _unseen_categories(model: Model, samples: NewSamples) -> Iterator[tuple[int, str]]:
+    for column, by_row in samples.unseen.items():
+        known = listed(model.categories[column])
+        for row, text in by_row.items():
+            yield row, f"has the category {text!r} in {column!r}, where the model knows {known}"
 
 
-def _far_note(row: Floats, is_far: np.ndarray, names: np.ndarray, ranges: TrainingRanges) -> str:
-    first = is_far.argmax()
-    low, high = ranges.extremes[first]
-    return (
-        f"is far outside the training range in {_listed(names[is_far])} "
-        f"({row[first]:.4g}, against {low:.4g} to {high:.4g})"
-    )
+def _odd(
+    values: Floats, verdicts: Verdicts, names: np.ndarray, ranges: TrainingRanges
+) -> Iterator[tuple[int, str]]:
+    """Yield each row that has too few or unlike values, with the reason."""
+    for row in np.flatnonzero(verdicts.is_on_another_scale).tolist():
+        distances = np.where(ranges.is_judged, np.abs(values[row] - ranges.moments.means), np.nan)
+        with np.errstate(all="ignore"):
+            column = int(np.nanargmax(distances / ranges.moments.deviations))
+        example = _against_training(values[row], column, ranges)
+        yield row, f"is on another scale than the training data, as in {names[column]!r} {example}"
+    is_wild = verdicts.is_wild
+    for row in np.flatnonzero(is_wild.any(axis=1) & ~verdicts.is_on_another_scale).tolist():
+        wild = listed(names[is_wild[row]], _MOST_NAMED)
+        example = _against_training(values[row], is_wild[row].argmax(), ranges)
+        yield row, f"is far outside the training range in {wild} {example}"
+    for row in np.flatnonzero(verdicts.lacks_too_much).tolist():
+        if (n_missing := verdicts.n_missing[row]) == len(names):
+            yield row, "has no measurement that the model reads"
+        else:
+            yield row, f"lacks {n_missing} of the {len(names)} values that the model reads"
 
 
-def _unseen_categories(model: Model, samples: NewSamples) -> list[tuple[int, str]]:
-    found = []
-    for column, texts in samples.texts.items():
-        known = set(map(key_of, model.categories[column]))
-        unseen = {text for text in set(texts) if text is not None and key_of(text) not in known}
-        found += [
-            (row, f"has the category {text!r} in {column!r}, which no training sample had")
-            for row, text in enumerate(texts)
-            if text in unseen
-        ]
-    return found
-
-
-def _too_many_missing(values: Floats, ranges: TrainingRanges) -> list[tuple[int, str]]:
-    n_missing, n_columns = np.isnan(values).sum(axis=1), max(values.shape[1], 1)
-    too_many = n_missing / n_columns > max(_MOST_MISSING, ranges.most_missing)
-    return [
-        (row, NO_MEASUREMENT)
-        if n_missing[row] == n_columns
-        else (row, f"lacks {n_missing[row]} of the {n_columns} values that the model reads")
-        for row in np.flatnonzero(too_many | (n_missing == n_columns)).tolist()
-    ]
-
-
-def _unlike_columns(
-    values: Floats,
-    is_outside: np.ndarray,
-    is_far: np.ndarray,
-    is_measured: np.ndarray,
-    ranges: TrainingRanges,
-) -> np.ndarray:
-    """Mark the columns by which the whole table looks shifted, or on another scale.
-
-    Weak signs count if most columns show one. A single column needs most of its values to lie
-    outside the training range.
-    """
-    n_known = np.count_nonzero(~np.isnan(values), axis=0)
-    is_judged = is_measured & (n_known >= _LEAST_TABLE)
-    if not is_judged.any():
-        return is_judged
-    n_outside = is_outside.sum(axis=0)
-    chance = _chance_of_so_many_outside(n_outside, n_known, ranges.n_samples)
-    mostly_outside = (2 * n_outside > n_known) & (chance * is_judged.sum() < _UNLIKELY**2)
-    is_certain = is_judged & (mostly_outside | (2 * is_far.sum(axis=0) > n_known))
-
-    spread = np.fmax.reduce(values) - np.fmin.reduce(values)
-    is_narrow = (spread > 0) & (spread < _NARROW * ranges.standard_deviations)
-    often_outside = (10 * n_outside > n_known) & (chance < _UNLIKELY)
-    # A table may hold one class only, so it is judged by the group that it is most like.
-    signs = _is_shifted(values, n_known, ranges) | is_narrow | often_outside
-    signs = is_judged & (signs | _lacks_negative_values(values, n_known, ranges))
-    fewest = signs[signs.sum(axis=1).argmin()]
-    return is_certain | (fewest & (2 * fewest.sum() > is_judged.sum()))
-
-
-def _is_shifted(values: Floats, n_known: Ints, ranges: TrainingRanges) -> np.ndarray:
-    """Mark, for each group of `ranges.means`, the columns whose mean is far from that group's."""
-    with np.errstate(all="ignore"):
-        z, groups = (
-            (x - ranges.means[0]) / ranges.standard_deviations for x in (values, ranges.means)
-        )
-        means = np.nansum(z.clip(-_CLIP, _CLIP), axis=0) / n_known
-        least = np.maximum(_LEAST_SHIFT, _LEAST_STANDARD_ERRORS / np.sqrt(n_known))
-        return np.abs(means - groups.clip(-_CLIP, _CLIP)) > least
-
-
-def _lacks_negative_values(values: Floats, n_known: Ints, ranges: TrainingRanges) -> np.ndarray:
-    """Mark the columns that should have some, in a table with none: logarithms have been undone."""
-    with np.errstate(all="ignore"):
-        chance = ndtr(ranges.means[0] / ranges.standard_deviations) ** n_known
-    was_negative = ranges.extremes[:, 0] < -ranges.standard_deviations
-    return (
-        was_negative & (chance < _UNLIKELY) & (not ranges.are_estimated and not (values < 0).any())
-    )
-
-
-def _chance_of_so_many_outside(k: Ints, n_new: Ints, n_training: int) -> Floats:
-    """Return about the chance that k new values lie outside the range of like training values.
-
-    All orders of the values are then equally likely. The k can be shared out between the two ends
-    in k + 1 ways, and each way needs k given places in the order to hold new values.
-    """
-    n_all = n_new + n_training
-    of_new, of_all = (gammaln(n + 1) - gammaln(n - k + 1) for n in (n_new, n_all))
-    return (k + 1) * np.exp(of_new - of_all)
+def _against_training(row: Floats, column: int, ranges: TrainingRanges) -> str:
+    low, high = ranges.extremes[column]
+    return f"({row[column]:.4g}, against {low:.4g} to {high:.4g})"
 
 
 def _table_note(
@@ -201,9 +119,19 @@ def _table_note(
     first = unlike.argmax()
     new, (low, high) = values[:, first], ranges.extremes[first]
     return (
-        "The whole table looks unlike the training data, so do not trust these results. It may be "
-        "shifted, not logarithmic where that was, or in other units. This shows in "
+        f"The table is on another scale than the training data. It {_CAUSES}. This shows in "
         f"{unlike.sum():,} of the {len(names):,} columns that the model reads: "
-        f"{_listed(names[unlike])}. In {names[first]!r} the values go from {np.nanmin(new):.4g} "
-        f"to {np.nanmax(new):.4g}, and in training they went from {low:.4g} to {high:.4g}."
+        f"{listed(names[unlike], _MOST_NAMED)}. In {names[first]!r} the values go from "
+        f"{np.nanmin(new):.4g} to {np.nanmax(new):.4g}, and in training they went from about "
+        f"{low:.4g} to {high:.4g}."
     )
+
+
+def _samples_note(verdicts: Verdicts, index: pd.Index, warnings: np.ndarray) -> str:
+    """Say so if more samples are off the scale than outliers would be, or one is beyond doubt."""
+    rows, n_rows = np.flatnonzero(verdicts.is_on_another_scale), len(index)
+    most = 0 if n_rows <= _SMALL_TABLE else max(1, _MOST_OFF_THE_SCALE * n_rows)
+    if len(rows) <= most and not verdicts.is_beyond_doubt.any():
+        return ""
+    others = f" So are {len(rows) - 1:,} more of the {n_rows:,} samples." * (len(rows) > 1)
+    return f"Sample {index[rows[0]]} {warnings[rows[0]]}.{others} The data {_CAUSES}."

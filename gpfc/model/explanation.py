@@ -6,7 +6,6 @@ from gpfc.classifiers.logistic import Logistic
 from gpfc.compiled import Floats, Ints
 from gpfc.model.classifier import padded
 from gpfc.model.model import Model
-from gpfc.model.training_ranges import TrainingRanges
 
 
 def contributions(logistic: Logistic, features: Floats, explained: Ints) -> Floats:
@@ -26,8 +25,7 @@ def greatest_leads(model: Model, logistic: Logistic, values: Floats) -> Floats:
     Each missing value may be anywhere in its column's training range, or in the interval that it
     stands for in a prediction, which may be as narrow as the median.
     """
-    features = model.features
-    extremes = (model.ranges or TrainingRanges.estimated_from(features)).extremes
+    features, extremes = model.features, model.ranges.extremes
     lower, upper = (logistic.z_scores(padded(end)) for end in features.bounds(values, extremes))
     differences = logistic.weights[:, None] - logistic.weights[None]
     return (

@@ -50,7 +50,7 @@ class Model:
     named: bool  # whether the training table had column names
     names: Mapping[int, str]  # of the features that it reads, by their position in that table
     categories: Categories  # of the categorical columns that it reads
-    ranges: TrainingRanges | None  # None in a file of format 1
+    ranges: TrainingRanges
     trees: Sequence[Ints]
     features: FeatureMap
     fitness: float

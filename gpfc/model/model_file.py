@@ -13,13 +13,13 @@ from gpfc.errors import GpfcError
 from gpfc.files import replacing
 from gpfc.gp.trees.printing import from_prefix, require_primitives, to_prefix
 from gpfc.gp.trees.python_functions import PythonFunction, custom_among
-from gpfc.model import conditional_section
+from gpfc.model import conditional_section, upgrade
 from gpfc.model.classifier import FittedClassifier
 from gpfc.model.feature_map import FeatureMap
 from gpfc.model.feature_sets import FEATURE_SETS, features_in, member_trees
 from gpfc.model.model import FrontRow, HistoryRow, Model
 from gpfc.model.schema import FORMAT, FORMAT_VERSION, Count, ModelFile, shaped
-from gpfc.model.training_ranges import TrainingRanges
+from gpfc.preprocessing.encoding import are_indicators
 from gpfc.preprocessing.normalization import Normalization
 from gpfc.preprocessing.scaling import SCALINGS, Scaler
 from gpfc.validation import checked, checked_value, one_of
@@ -78,7 +78,7 @@ def to_json(model: Model) -> str:
         "intervals": None if features.intervals is None else features.intervals.tolist(),
         "conditional": features.conditional
         and conditional_section.to_section(features.conditional, features.inputs),
-        "ranges": model.ranges and model.ranges.to_section(),
+        "ranges": model.ranges.to_section(),
         "categories": model.categories,
         "medians": features.medians.tolist(),
         "own_classifier": model.own_classifier and model.own_classifier.to_section(),
@@ -167,6 +167,8 @@ def _model(stored: ModelFile, functions: Sequence[Callable[..., Any]]) -> Model:
     own, classifier = stored.own_classifier, stored.classifier
     if stored.threshold is not None and not (classifier and len(classifier.classes) == 2):
         raise GpfcError("it has a threshold, but not two classes")
+    features = FeatureMap(feature_trees, inputs, scaler, intervals, medians, custom, conditional)
+    is_indicator = are_indicators(stored.names, stored.categories)
     return Model(
         method=stored.method,
         is_built_in=stored.is_built_in,
@@ -176,9 +178,9 @@ def _model(stored: ModelFile, functions: Sequence[Callable[..., Any]]) -> Model:
         named=stored.named,
         names=dict(zip(inputs.tolist(), stored.names, strict=True)),
         categories=stored.categories,
-        ranges=TrainingRanges.from_section(stored.ranges, len(inputs)) if stored.ranges else None,
+        ranges=upgrade.training_ranges(stored, features, is_indicator),
         trees=trees,
-        features=FeatureMap(feature_trees, inputs, scaler, intervals, medians, custom, conditional),
+        features=features,
         fitness=stored.fitness,
         evaluations=stored.evaluations,
         history=[HistoryRow(int(row[0]), int(row[1]), *row[2:]) for row in history.tolist()],

@@ -1,5 +1,6 @@
 """Finding the columns that a fitted model reads in a table of new samples."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from gpfc.compiled import Floats
 from gpfc.errors import GpfcError
 from gpfc.io.categories import indicators
+from gpfc.io.grid import listed
 from gpfc.model import inputs
 from gpfc.model.model import Model
 from gpfc.preprocessing.encoding import as_texts, indicator_names, one_hot
@@ -16,7 +18,9 @@ from gpfc.preprocessing.encoding import as_texts, indicator_names, one_hot
 class NewSamples(NamedTuple):
     values: Floats  # [sample, column that the model reads]
     index: pd.Index
-    texts: dict[str, list[str | None]]  # of the categorical columns, where they are known
+    # For each categorical column, the text of each row whose category no training sample had.
+    # Among the values, such a category is missing.
+    unseen: dict[str, dict[int, str]]
 
 
 def new_samples(model: Model, X: Any) -> NewSamples:
@@ -37,6 +41,13 @@ def new_samples(model: Model, X: Any) -> NewSamples:
                 "it cannot be normalised. Leave it out."
             )
         samples = samples._replace(values=values[:, place(names)])
+    if samples.unseen and not missing_allowed:
+        column, by_row = next(iter(samples.unseen.items()))
+        raise GpfcError(
+            f"No training sample had {listed(sorted(set(by_row.values())))} in {column!r}, where "
+            f"the model knows {listed(model.categories[column])}. That is a missing value, which "
+            f"this {model.method} cannot take. Mend the spelling, or fit with intervals=True."
+        )
     inputs.require_finite(samples.values, names, model.method, missing_allowed)
     return samples
 
@@ -59,14 +70,20 @@ def _by_position(model: Model, X: Any) -> NewSamples:
 
 def _by_name(model: Model, X: pd.DataFrame, names: list[str]) -> NewSamples:
     """A categorical column may come as it is, or already one-hot encoded by `read_table`."""
-    texts = {}
+    unseen, encoded = {}, []
     for column, categories in model.categories.items():
-        if column in X.columns:
-            inputs.require_distinct(list(X[[column]].columns))
-            texts[column], hot = as_texts(X[column]), one_hot(X[column], categories)
-            X = pd.concat([X, hot[hot.columns.difference(X.columns)]], axis=1)
-        elif (known := _texts_kept_by_the_reader(X, column, list(categories))) is not None:
-            texts[column] = known
+        if (texts := _texts(X, column, categories)) is None:
+            continue
+        hot = one_hot(pd.Series(texts, X.index, object, column), categories)
+        _require_agreement(X, column, hot)
+        rows = np.flatnonzero(hot.to_numpy().sum(axis=1) == 0).tolist()
+        if rows:
+            unseen[column] = {row: str(texts[row]) for row in rows}
+            hot.iloc[rows] = np.nan
+        encoded.append(hot)
+    if encoded:
+        replaced = {name for hot in encoded for name in hot.columns}
+        X = pd.concat([X.loc[:, ~X.columns.isin(replaced)], *encoded], axis=1)
     if absent := [name for name in names if name not in X.columns]:
         raise GpfcError(
             f"The table lacks {len(absent):,} of the columns that the model reads, such as "
@@ -75,16 +92,17 @@ def _by_name(model: Model, X: pd.DataFrame, names: list[str]) -> NewSamples:
     chosen = X[names]
     inputs.require_distinct(list(chosen.columns))
     try:
-        return NewSamples(chosen.to_numpy(np.float64, na_value=np.nan), X.index, texts)
+        return NewSamples(chosen.to_numpy(np.float64, na_value=np.nan), X.index, unseen)
     except (ValueError, TypeError) as error:
         other = chosen.select_dtypes(exclude=["number", "bool"]).columns.tolist()
         raise GpfcError(f"Give numbers in the columns {other[:10]}: {error}.") from None
 
 
-def _texts_kept_by_the_reader(
-    X: pd.DataFrame, column: str, categories: list[str]
-) -> list[str | None] | None:
-    """`read_table` leaves them in `attrs`, which do not follow rows that are sorted or dropped."""
+def _texts(X: pd.DataFrame, column: str, categories: Sequence[str]) -> list[str | None] | None:
+    """Return each row's category, if the table or what `read_table` left in its `attrs` tells."""
+    if column in X.columns:
+        inputs.require_distinct(list(X[[column]].columns))
+        return as_texts(X[column])
     texts = X.attrs.get("values", {}).get(column)
     if texts is None or len(texts) != len(X):
         return None
@@ -92,3 +110,13 @@ def _texts_kept_by_the_reader(
     present = names.isin(X.columns)
     expected = indicators(texts, categories)[:, present]
     return texts if np.array_equal(X[names[present]], expected, equal_nan=True) else None
+
+
+def _require_agreement(X: pd.DataFrame, column: str, hot: pd.DataFrame) -> None:
+    for name in hot.columns.intersection(X.columns):
+        given = X[[name]].apply(pd.to_numeric, errors="coerce").astype(float)
+        if not np.array_equal(given, hot[[name]], equal_nan=True):
+            raise GpfcError(
+                f"The model reads {name!r} as a category of {column!r}, but the table also has a "
+                "column of that name, with other values. Rename or drop that column."
+            )

@@ -1,4 +1,4 @@
-"""What a model file holds. Format 1 is format 2 without the fields that have a default."""
+"""What a model file holds. Older formats lack the fields that have a default."""
 
 from typing import Annotated, Any
 
@@ -23,11 +23,11 @@ Labels = Annotated[
 ]
 
 
-class _Section(Schema):
+class Section(Schema):
     model_config = ConfigDict(extra="ignore")
 
 
-class ClassifierSection(_Section):
+class ClassifierSection(Section):
     """Logistic regression stores its coefficients, and any other classifier its training rows."""
 
     name: Annotated[str, one_of(MODEL_CLASSIFIERS)]
@@ -39,23 +39,29 @@ class ClassifierSection(_Section):
     labels: list[int] | None = None
 
 
-class NormalizationSection(_Section):
+class NormalizationSection(Section):
     method: Annotated[str, one_of(NORMALIZATIONS)]
     columns: NonEmptyList[str]
 
 
-class RangesSection(_Section):
+class RangesSection(Section):
     """See `TrainingRanges`."""
 
     n_samples: Count
     most_missing: Share
-    means: NonEmptyList[list[float]]
-    standard_deviations: list[float]
+    means: list[float]
+    deviations: list[float]
+    negative_shares: list[float]
+    log_means: list[float]
+    log_deviations: list[float]
+    class_means: Matrix
     extremes: Matrix
     limits: Matrix
+    bounds: Matrix
+    are_estimated: bool
 
 
-class ConditionalSection(_Section):
+class ConditionalSection(Section):
     """See `ConditionalIntervals` and `Regressions`. A covariance matrix is flattened.
 
     `moments` has an item per column that the model reads, and the others per column of its trees.
@@ -69,7 +75,7 @@ class ConditionalSection(_Section):
     moments: Matrix
 
 
-class FrontSection(_Section):
+class FrontSection(Section):
     """See `FrontRow`."""
 
     search: Annotated[int, between(0, 2**31 - 1)]
@@ -79,9 +85,10 @@ class FrontSection(_Section):
     formulas: list[str]
 
 
-class ModelFile(_Section):
+class ModelFile(Section):
     """See `Model`. The lists from `names` to `intervals` have an item per column that it reads."""
 
+    format_version: Count
     method: str
     is_built_in: bool = True
     parameters: dict[str, Any]
@@ -93,7 +100,7 @@ class ModelFile(_Section):
     scaling: list[list[float | None]]
     intervals: Matrix | None = None
     conditional: ConditionalSection | None = None
-    ranges: RangesSection | None = None
+    ranges: dict[str, Any] | None = None  # a `RangesSection`, once it is upgraded
     categories: dict[str, list[str]] = Field(default_factory=dict)
     medians: list[float]
     own_classifier: ClassifierSection | None = None

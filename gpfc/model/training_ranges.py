@@ -4,89 +4,123 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from gpfc.compiled import Floats, Ints
-from gpfc.model.feature_map import FeatureMap
+from gpfc.model.sample_summaries import FEWEST_VALUES, ColumnMoments, usual_bounds
 from gpfc.model.schema import RangesSection, shaped
 from gpfc.preprocessing.ranges import central_ranges
 from gpfc.preprocessing.scaling import Scaler
 
 LARGEST = 1e150  # values are cut off here, so that the limits stay finite
+SMALLEST_CLASS = 5  # the means and extremes of a smaller class would give its samples away
 # In a normal sample of 100, the extreme lies about this many times as far out as the quartile.
 _USUAL_TAIL = 3.7
 _LONGEST_TAIL = 100  # times the usual one
-_ESTIMATED_MARGIN = 4  # times a range that is only estimated
-_ESTIMATED_SAMPLES = 100
+_FEW_RECORDS = 0.05
 
 
 @dataclass(frozen=True)
 class TrainingRanges:
-    """Each array has a row or an item for each column that the model reads, but for `means`."""
+    """The arrays have a row or an item for each column that the model reads, unless they say."""
 
     n_samples: int
     most_missing: float  # the largest share of those columns that a training sample lacked
-    means: Floats  # [group, column]: first of all samples, and then of each class
-    standard_deviations: Floats
+    moments: ColumnMoments
+    class_means: Floats  # [class that is not too small, column]
     extremes: Floats  # the least and the greatest value
-    limits: Floats  # a value outside these two is far outside the training range
+    limits: Floats  # a value outside these two is wild
+    bounds: Floats  # [summary of a sample, end]
+    are_estimated: bool = False  # from the model's scaling, for want of the training values
 
     @property
-    def are_estimated(self) -> bool:
-        """Whether they come from `estimated_from`, which knows no classes."""
-        return len(self.means) == 1
+    def is_judged(self) -> np.ndarray:
+        """Mark the columns that have a scale: those that varied, and stand for no category."""
+        return self.moments.deviations > 0
+
+    def is_wide(self, n_features: int) -> bool:
+        """Whether a training table of so many features was like one of genes."""
+        return 2 * n_features >= self.n_samples
 
     @classmethod
-    def fit(cls, columns: Floats, labels: Ints | None, least_margin: float = 1) -> "TrainingRanges":
+    def fit(
+        cls, columns: Floats, labels: Ints, is_indicator: np.ndarray, least_margin: float = 1
+    ) -> "TrainingRanges":
         """Learn from `columns[feature, sample]`."""
-        columns = columns.clip(-LARGEST, LARGEST)
-        groups = [columns]
-        if labels is not None:
-            groups += [columns[:, labels == label] for label in np.unique(labels)]
-        moments = [Scaler.fit("standard", group).learnt for group in groups]
-        extremes = central_ranges(columns, 1.0)
-        # An ordinary new sample sets about this many records at each end, over all the columns.
-        n_records = len(columns) / columns.shape[1]
-        tails = 1 + (_tail_weights(columns, extremes) - 1) * min(1, 10 * n_records)
-        margins = np.maximum((1 + 2 * n_records) * tails, least_margin) * np.diff(extremes)
+        columns, sizes = columns.clip(-LARGEST, LARGEST), np.bincount(labels)
+        moments, extremes = ColumnMoments.fit(columns), central_ranges(columns, 1.0)
+        class_means = np.array(
+            [
+                Scaler.fit("standard", columns[:, labels == label]).learnt[:, 0]
+                for label in np.flatnonzero(sizes >= SMALLEST_CLASS)
+            ]
+        ).reshape((sizes >= SMALLEST_CLASS).sum(), len(columns))
+        if (is_rare := sizes[labels] < SMALLEST_CLASS).any():
+            extremes = _blurred_extremes(columns, is_rare, extremes, moments.deviations)
+            # Exact means of the other classes would give that class's by subtraction.
+            steps = _power_of_two(moments.deviations) / 8
+            class_means = np.round(class_means / steps) * steps
+        moments = moments._replace(deviations=np.where(is_indicator, 0, moments.deviations))
         return cls(
             n_samples=columns.shape[1],
             most_missing=float(np.isnan(columns).sum(axis=0).max() / max(len(columns), 1)),
-            means=np.array([moment[:, 0] for moment in moments]),
-            standard_deviations=moments[0][:, 1],
-            extremes=extremes,
-            limits=extremes + margins * [-1, 1],
+            moments=moments,
+            class_means=class_means,
+            extremes=np.where(is_indicator[:, None], [0.0, 1.0], extremes),
+            limits=_limits(columns, extremes, least_margin),
+            bounds=usual_bounds(columns.T, moments),
         )
 
-    @classmethod
-    def estimated_from(cls, features: FeatureMap) -> "TrainingRanges":
-        """For a model of format 1, which has only its scaling and its intervals to go by."""
-        kind, learnt = features.scaler.kind, features.scaler.learnt
-        if kind == "rank":  # these are the training values themselves
-            return cls.fit(learnt, None)
-        shares = (np.arange(_ESTIMATED_SAMPLES) + 0.5) / _ESTIMATED_SAMPLES
-        if kind == "none":
-            ends = np.zeros((len(learnt), 2)) if features.intervals is None else features.intervals
-            columns = ends[:, :1] * (1 - shares) + ends[:, 1:] * shares
-        else:
-            with np.errstate(over="ignore"):
-                columns = learnt[:, :1] + learnt[:, 1:2] * ndtri(shares)
-                columns = np.expm1(columns) if kind == "log" else columns
-        return cls.fit(columns, None, _ESTIMATED_MARGIN)
-
     def to_section(self) -> dict[str, Any]:
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+        fields = vars(self) | self.moments._asdict()
+        return {name: np.asarray(fields[name]).tolist() for name in RangesSection.model_fields}
 
     @classmethod
     def from_section(cls, stored: RangesSection, n_inputs: int) -> "TrainingRanges":
+        def array(name: str, *shape: int) -> Floats:
+            return shaped(f"ranges.{name}", getattr(stored, name), *shape)
+
         return cls(
             stored.n_samples,
             stored.most_missing,
-            shaped("ranges.means", stored.means, len(stored.means), n_inputs),
-            shaped("ranges.standard_deviations", stored.standard_deviations, n_inputs),
-            shaped("ranges.extremes", stored.extremes, n_inputs, 2),
-            shaped("ranges.limits", stored.limits, n_inputs, 2),
+            ColumnMoments(*(array(name, n_inputs) for name in ColumnMoments._fields)),
+            array("class_means", len(stored.class_means), n_inputs),
+            array("extremes", n_inputs, 2),
+            array("limits", n_inputs, 2),
+            array("bounds", len(FEWEST_VALUES), 2),
+            stored.are_estimated,
         )
+
+
+def _power_of_two(values: Floats) -> Floats:
+    """Return the least one that is above each value."""
+    return np.ldexp(1.0, np.frexp(values)[1])
+
+
+def _blurred_extremes(
+    columns: Floats, is_rare: np.ndarray, extremes: Floats, deviations: Floats
+) -> Floats:
+    """Move outwards, by up to a standard deviation, each extreme that only rare classes reach."""
+    is_shared = np.column_stack(
+        [(columns[:, ~is_rare] == end[:, None]).any(axis=1) for end in extremes.T]
+    )
+    steps, outwards = _power_of_two(deviations)[:, None] / 2, np.array([-1, 1])
+    blurred = outwards * (np.floor(outwards * extremes / steps + 1 / 3) + 2 / 3) * steps
+    return np.where(is_shared, extremes, blurred)
+
+
+def _limits(columns: Floats, extremes: Floats, least_margin: float) -> Floats:
+    """Return the values beyond which hardly any ordinary sample lies, in any of the columns."""
+    # An ordinary new sample sets about this many records at each end, over all the columns.
+    n_records = len(columns) / columns.shape[1]
+    tails = 1 + (_tail_weights(columns, extremes) - 1) * min(1, 10 * n_records)
+    margins = np.maximum((1 + 2 * n_records) * tails, least_margin) * np.diff(extremes)
+    limits, (low, high) = extremes + margins * [-1, 1], extremes.T
+    if n_records <= _FEW_RECORDS and least_margin == 1:
+        # A quantity that was never negative cannot fall by more than a like factor.
+        positive = (low >= 0) & (high > 0)
+        floors = low[positive] * np.minimum(low[positive] / high[positive], 1 / 4)
+        limits[positive, 0] = np.maximum(limits[positive, 0], floors)
+    return limits
 
 
 def _tail_weights(columns: Floats, extremes: Floats) -> Floats:

@@ -72,3 +72,8 @@ def indicator_sources(names: Sequence[str], categories: Categories) -> np.ndarra
         name: column for column, own in categories.items() for name in indicator_names(column, own)
     }
     return np.array([sources.get(name) for name in names], dtype=object)
+
+
+def are_indicators(names: Sequence[str], categories: Categories) -> np.ndarray:
+    """Mark the features that stand for a category."""
+    return pd.notna(indicator_sources(names, categories))

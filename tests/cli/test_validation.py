@@ -3,7 +3,6 @@
 import json
 import shlex
 import shutil
-from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from sklearn.metrics import roc_auc_score
 import gpfc
 from gpfc.cli import fitting, main
 
-CASES = Path(__file__).with_name("cases")
 READER_CASES = Path(__file__).parents[1] / "io" / "cases"
 SMALL = "--jobs 1 --method robust --set population_size=40 generations=2 trees_per_class=2"
 FIT = f"fit t.csv --target state --output m.json {SMALL}"
@@ -100,26 +98,6 @@ def test_evaluate_scores_another_cohort_and_says_what_it_cannot(run):
     assert "the AUC and the balanced accuracy are undefined" in printed
     other.replace({"well": "a", "ill": "b"}).to_csv("o.csv", index=False)
     assert "classes are 'a', 'b', and the model's are 'ill', 'well'" in run(evaluate, code=1).err
-    other.assign(g0=other.g0 * 1000).to_csv("o.csv", index=False)
-    assert "The whole table looks unlike" in run(evaluate).out
-
-
-def test_predict_warns_of_unlogged_data_and_gives_an_empty_sample_no_class(run):
-    run(f"fit {CASES / 'base.csv'} --target status --output m.json --no-estimate {SMALL}")
-    assert "Warning" not in run(f"predict m.json {CASES / 'base.csv'}").err
-    printed = run(f"predict m.json {CASES / 'unlogged.csv'} --warnings")
-    assert "The whole table looks unlike the training data" in printed.err.splitlines()[-1]
-    assert pd.read_csv(StringIO(printed.out)).warning.str.contains("far outside").all()
-    printed = run(f"predict m.json {CASES / 'empty_patient.csv'} --explain --bounds")
-    assert "Sample S1 has no measurement" in printed.err
-    written = pd.read_csv(StringIO(printed.out), index_col="sample")
-    assert written.loc["S1"].isna().all() and written.drop("S1").notna().all(axis=None)
-
-
-def test_predict_names_a_category_that_is_spelt_otherwise(run):
-    train, new = READER_CASES / "cat_train.csv", READER_CASES / "cat_new.csv"
-    run(f"fit {train} --target status --keep smoker --output m.json --no-estimate {SMALL}")
-    assert "which no training sample had" in run(f"predict m.json {new}").err
 
 
 def test_a_covariate_comes_from_the_sample_sheet(run):

@@ -1,4 +1,4 @@
-"""A model says when new samples are unlike those that it was trained on."""
+"""A model refuses data on another scale, and says which samples are unlike its own."""
 
 import json
 
@@ -7,58 +7,139 @@ import pandas as pd
 import polars
 import pyarrow as pa
 import pytest
+from sklearn.inspection import partial_dependence, permutation_importance
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 import gpfc
 from gpfc import GpfcError, UnlikeDataWarning
+from gpfc.evaluation.cross_validation import evaluate_fold
+from gpfc.evaluation.dataset import Dataset
+from gpfc.evaluation.splits import Fold
 
-SMALL = {"population_size": 100, "generations": 4, "random_state": 0}
-WHOLE_TABLE = "The whole table looks unlike the training data"
+CHANGES = {
+    "shifted": lambda X: X - 10,
+    "larger unit": lambda X: X / 1000,
+    "smaller unit": lambda X: X * 1000,
+    "unlogged": np.exp,
+}
+
+
+def classifier(**options):
+    return gpfc.FormulaClassifier(gpfc.BoostedGPFC(random_state=0), **options)
 
 
 @pytest.fixture(scope="module")
-def srbct():
+def genes_of_srbct():
     X, y = gpfc.load_dataset("srbct")
-    X, is_new = X.iloc[:, :300], np.arange(len(X)) % 4 == 0
-    return (
-        gpfc.FormulaClassifier(gpfc.RobustGPFC(**SMALL)).fit(X[~is_new], y[~is_new]),
-        X[is_new],
-        y[is_new],
-    )
+    return X.iloc[:, :300], y, np.arange(len(X)) % 4 == 0
 
 
-def as_format_1(model):
+@pytest.fixture(scope="module")
+def srbct(genes_of_srbct):
+    X, y, is_new = genes_of_srbct
+    return classifier().fit(X[~is_new], y[~is_new]), X[is_new], y[is_new]
+
+
+@pytest.fixture(scope="module")
+def clinic():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"age": random.normal(60, 10, 300), "umol": random.lognormal(4.4, 0.3, 300)})
+    X["smoker"] = random.choice(["yes", "no", "former"], 300)
+    risk = (X.age - 60) / 5 + (X.umol - 85) / 15 + 3 * (X.smoker == "yes") - 1
+    y = np.where(risk + random.logistic(size=300) > 0, "ill", "well")
+    return classifier().fit(X, y), X, y
+
+
+def in_format(version, model):
     document = json.loads(model.to_json())
-    del document["ranges"]
-    return gpfc.load(json.dumps(document | {"format_version": 1}))
+    ranges = document["ranges"]
+    ranges["standard_deviations"] = ranges["deviations"]
+    ranges["means"] = [ranges["means"], *ranges["class_means"]]
+    older = {"format_version": version, "ranges": ranges if version == 2 else None}
+    return model if version == 3 else gpfc.load(json.dumps(document | older))
 
 
 @pytest.mark.filterwarnings("error::gpfc.errors.UnlikeDataWarning")
-def test_ordinary_samples_get_no_warning_even_if_all_are_of_one_class(srbct):
-    model, X, y = srbct
-    for table in X, *(X[y == label] for label in model.classes_):
-        assert set(model.check(table)) == {""}
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_ordinary_samples_get_no_warning_alone_or_with_their_class(version, srbct):
+    model, X, y = in_format(version, srbct[0]), *srbct[1:]
+    for table in X, *(X[y == label] for label in model.classes_), *(X.loc[[k]] for k in X.index):
         model.predict(table)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.parametrize(
-    "change",
-    [lambda X: X + 3 * X.std(), lambda X: X - 10, lambda X: X * 1000, lambda X: X / 1000, np.exp],
-)
-def test_a_table_on_another_scale_gets_one_warning_that_names_columns(change, version, srbct):
-    model, X, _ = srbct
-    model = as_format_1(model) if version == 1 else model
-    with pytest.warns(UnlikeDataWarning, match=rf"{WHOLE_TABLE}.*'V\d+'") as caught:
-        model.predict(change(X))
-    assert len(caught) == 1
-    assert "" not in set(model.check(change(X)))
+@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_table_on_another_scale_is_refused(change, version, srbct):
+    model, X = in_format(version, srbct[0]), CHANGES[change](srbct[1])
+    for call in model.predict, model.predict_proba, model.decision_function, model.explain:
+        with pytest.raises(GpfcError, match=r"another scale.*'V\d+'.*on_unlike='warn'"):
+            call(X)
+    assert "" not in set(model.check(X))
 
 
-def test_one_column_in_other_units_is_named(srbct):
+@pytest.mark.parametrize("change", CHANGES)
+def test_each_sample_on_another_scale_is_refused_alone(change, srbct):
     model, X, _ = srbct
-    name = model.selected_features_[3]
-    with pytest.warns(UnlikeDataWarning, match=f"{WHOLE_TABLE}.* in 1 of the .*'{name}'"):
-        model.transform(X.assign(**{name: 18 * X[name] + 50}))
+    for name in X.index:
+        with pytest.raises(GpfcError, match=f"Sample {name} is on another scale"):
+            model.predict(CHANGES[change](X.loc[[name]]))
+
+
+def test_a_logged_sample_is_refused_though_no_value_of_it_is_wild(genes_of_srbct):
+    X, y, is_new = genes_of_srbct
+    intensities = 1000 * np.exp(X) - 100
+    model = classifier().fit(intensities[~is_new], y[~is_new])
+    for name in X.index[is_new]:
+        with pytest.raises(GpfcError, match="another scale"):
+            model.predict(np.log2(intensities.loc[[name]].clip(lower=1)))
+
+
+def test_one_sample_that_is_far_off_the_scale_is_refused_among_ordinary_ones(srbct):
+    model, X, _ = srbct
+    with pytest.raises(GpfcError, match="Sample 8 is on another scale"):
+        model.predict(X.mul(np.where(X.index == 8, 1000, 1), axis=0))
+
+
+def test_a_small_batch_effect_that_puts_all_samples_in_one_class_is_refused():
+    random = np.random.default_rng(0)
+    y = np.arange(300) % 2
+    X = pd.DataFrame(random.normal(size=(300, 400))).add_prefix("g")
+    X.iloc[:, :40] += 1.2 * y[:, None]
+    model = classifier().fit(X[:150], y[:150])
+    assert set(model.predict(X[150:][y[150:] == 1])) == {1}
+    with pytest.raises(GpfcError, match="another scale"):
+        model.predict(X[150:] + 1.2)
+
+
+def test_a_transformer_and_a_predictor_that_is_told_to_only_warn(srbct):
+    model, X, _ = srbct
+    lenient = gpfc.load(model.to_json()).set_params(on_unlike="warn")
+    for call in model.transform, model.constructor_.transform, lenient.predict:
+        with pytest.warns(UnlikeDataWarning, match="another scale") as caught:
+            assert len(call(X * 1000)) == len(X)
+        assert len(caught) == 1
+
+
+@pytest.mark.parametrize("value", [-999, 1e-9, 0, 1e200])
+def test_one_wild_cell_never_raises(value, srbct, clinic):
+    for model, X, _ in srbct, clinic:
+        for name in [name for name in model.selected_features_ if name in X][:5]:
+            assert len(model.predict(X[:1].assign(**{name: value}))) == 1
+
+
+@pytest.mark.parametrize("factor", [88.4, 1 / 88.4])
+def test_one_column_in_other_units_is_named(factor, clinic):
+    model, X, _ = clinic
+    with pytest.raises(GpfcError, match=r"in 1 of the .*'umol'"):
+        model.predict(X[:10].assign(umol=X.umol * factor))
+    assert "far outside the training range in 'umol'" in model.check(X[:1].assign(umol=1.0))[0]
+
+
+@pytest.mark.filterwarnings("error::gpfc.errors.UnlikeDataWarning")
+def test_a_part_of_the_population_is_ordinary(clinic):
+    model, X, _ = clinic
+    assert len(model.predict(X[(X.age > 70) & (X.umol > 90)])) > 10
 
 
 def test_each_odd_sample_gets_its_own_warning(srbct):
@@ -72,25 +153,56 @@ def test_each_odd_sample_gets_its_own_warning(srbct):
     assert set(found.drop([0, 4, 8])) == {""}
 
 
-def test_an_unseen_category_is_named_whether_it_comes_from_a_file_or_a_dataframe(tmp_path):
-    table = pd.DataFrame({"dose": np.arange(40) % 7, "smoker": ["yes", "no"] * 20})
-    table.assign(state=table.smoker.map({"yes": "ill", "no": "well"})).to_csv(
-        tmp_path / "t.csv", index=False
-    )
-    model = gpfc.FormulaClassifier(gpfc.RobustGPFC(**SMALL))
-    model = gpfc.load(model.fit(*gpfc.read_table(tmp_path / "t.csv", "state")).to_json())
-    new = pd.DataFrame({"dose": [1, 2, 3], "smoker": ["no", "Y", "YES"]})
+def test_scikit_learns_tools_work_under_the_defaults(clinic, srbct):
+    model, X, y = clinic
+    by_age = X.age.argsort()  # so that the first and the last fold lie outside the others' range
+    scores = cross_val_score(model, X.iloc[by_age], y[by_age], cv=3, error_score="raise")
+    assert scores.min() > 0.5
+    assert permutation_importance(model, X, y, n_repeats=2).importances_mean.min() > 0
+    assert np.ptp(partial_dependence(model, X, ["age"], grid_resolution=5)["average"]) > 0.3
+    model, X, _ = srbct
+    assert partial_dependence(model, X, model.selected_features_[:2], grid_resolution=3)
+
+
+def test_gpfcs_own_folds_score_every_row_even_inside_a_pipeline(genes_of_srbct):
+    X, y, is_new = genes_of_srbct
+    data = Dataset.of(X.mul(np.where(is_new, 1000, 1), axis=0), y)
+    fold = Fold(np.flatnonzero(~is_new), np.flatnonzero(is_new))
+    [outcome] = evaluate_fold(make_pipeline(classifier()), data, fold, {}).outcomes
+    assert len(outcome.test.labels) == is_new.sum()
+
+
+def test_an_unseen_category_is_a_missing_value_from_a_file_or_a_dataframe(clinic, tmp_path):
+    model = gpfc.load(clinic[0].to_json())
+    new = pd.DataFrame({"age": 60, "umol": 80, "smoker": ["no", "Y", "YES", None]})
     new.to_csv(tmp_path / "new.csv", index=False)
     for X in new, gpfc.read_table(tmp_path / "new.csv", columns=model.required_features_)[0]:
-        unseen = "has the category 'Y' in 'smoker', which no training sample had"
-        assert model.check(X).tolist() == ["", unseen, ""]
-        assert model.predict(X)[[0, 2]].tolist() == ["well", "ill"]
+        unseen = "has the category 'Y' in 'smoker', where the model knows 'former', 'no', 'yes'"
+        assert model.check(X).tolist()[:3] == ["", unseen, ""]
+        low, high = model.predict_proba_bounds(X)
+        assert (low[1] == low[3]).all()
+        assert (high[1] > low[1] + 0.1).all()
+
+
+def test_a_method_that_takes_no_missing_values_refuses_an_unseen_category(clinic):
+    _, X, y = clinic
+    encoded = pd.get_dummies(X[["smoker"]], prefix_sep="=", dtype=float)
+    encoded.attrs["categories"] = {"smoker": ["former", "no", "yes"]}
+    model = gpfc.GPFC(population_size=20, generations=1, random_state=0).fit(encoded, y)
+    with pytest.raises(GpfcError, match="No training sample had 'Y' in 'smoker'"):
+        model.transform(pd.DataFrame({"smoker": ["Y"]}))
+
+
+def test_a_column_that_is_named_like_a_category_is_not_taken_for_it(clinic):
+    model, X, _ = clinic
+    with pytest.raises(GpfcError, match="also has a column of that name"):
+        model.predict(X.assign(**{"smoker=yes": 0.5}))
 
 
 @pytest.mark.parametrize("convert", [polars.from_pandas, pa.Table.from_pandas])
 def test_polars_and_arrow_tables_are_matched_by_name(convert, genes):
     X, y = genes
-    model = gpfc.FormulaClassifier(gpfc.RobustGPFC(**SMALL)).fit(convert(X), y)
+    model = classifier().fit(convert(X), y)
     np.testing.assert_array_equal(
         model.predict_proba(convert(X.iloc[:, ::-1])), model.predict_proba(X)
     )

@@ -29,7 +29,7 @@ from gpfc.model.feature_sets import features_in, member_trees
 from gpfc.model.model import Model
 from gpfc.model.training_ranges import TrainingRanges
 from gpfc.preprocessing.conditional_intervals import ConditionalIntervals
-from gpfc.preprocessing.encoding import indicator_sources
+from gpfc.preprocessing.encoding import are_indicators, indicator_sources
 from gpfc.preprocessing.scaling import Scaler
 from gpfc.validation import checked_value, one_of
 
@@ -199,7 +199,9 @@ class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, A
             "parameters": settings,
             "names": dict(zip(inputs.tolist(), names, strict=True)),
             "categories": {name: own for name, own in table.categories.items() if name in encoded},
-            "ranges": TrainingRanges.fit(values.T, table.labels),
+            "ranges": TrainingRanges.fit(
+                values.T, table.labels, are_indicators(names, table.categories)
+            ),
             "features": FeatureMap.fit(
                 feature_trees, inputs, values, settings["scaling"], coverage, conditional, custom
             ),

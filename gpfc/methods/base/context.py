@@ -1,6 +1,6 @@
-"""Where fits run their searches, and whom they tell of their progress.
+"""Where fits run their searches, whom they tell of their progress, and whether models check data.
 
-These are no parameters of an estimator, since they change no result. Set round a fit, they also
+These are no parameters of an estimator, since they change no result. Set round a call, they also
 reach an estimator inside a Pipeline.
 """
 
@@ -35,3 +35,19 @@ def searching(
         yield
     finally:
         CURRENT.reset(token)
+
+
+CHECKS_SAMPLES: ContextVar[bool] = ContextVar("checks samples", default=True)
+
+
+@contextmanager
+def scoring_every_row() -> Iterator[None]:
+    """Make every model within the block answer for all samples, however unlike its own they are.
+
+    On held-out rows, the scores themselves show how a model fares on such samples.
+    """
+    token = CHECKS_SAMPLES.set(False)
+    try:
+        yield
+    finally:
+        CHECKS_SAMPLES.reset(token)

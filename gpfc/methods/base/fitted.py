@@ -15,6 +15,7 @@ from gpfc.compiled import Floats
 from gpfc.errors import GpfcError, UnlikeDataWarning, printable
 from gpfc.gp.trees import exports
 from gpfc.gp.trees.simplifying import simplified
+from gpfc.methods.base.context import CHECKS_SAMPLES
 from gpfc.model import checks, model_file
 from gpfc.model.feature_sets import members
 from gpfc.model.model import FrontRow, HistoryRow, Model
@@ -79,11 +80,17 @@ class FittedModelMixin:
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _checked_values(self, X: Any) -> Floats:
-        """Return the columns that the model reads, with one warning if they are unlike its own."""
+    def _checked_values(self, X: Any, on_unlike: str = "warn") -> Floats:
+        """Return the columns that the model reads, once they are compared with its own."""
         check_is_fitted(self)
         samples = new_samples(self._model, X)
-        if summary := checks.check(self._model, samples).summary():
+        if not CHECKS_SAMPLES.get():
+            return samples.values
+        findings = checks.check(self._model, samples)
+        if findings.other_scale and on_unlike != "warn":
+            remedy = "Give it on that scale, or set on_unlike='warn' to get an answer anyway."
+            raise GpfcError(printable(f"{findings.other_scale} {remedy}"))
+        if summary := findings.summary():
             message = printable(f"{summary} The model's check(X) has each sample's warning.")
             warnings.warn(message, UnlikeDataWarning, stacklevel=3)
         return samples.values
@@ -100,7 +107,7 @@ class FittedModelMixin:
         -------
         Series of str
             For each sample a warning, or "". It warns of values far outside the training range,
-            unseen categories, too many missing values, and a table that looks shifted or rescaled.
+            unseen categories, too many missing values, and data that is on another scale.
         """
         check_is_fitted(self)
         return checks.check(self._model, new_samples(self._model, X)).by_sample()
@@ -130,7 +137,7 @@ class FittedModelMixin:
                 raise GpfcError(
                     "input_features is not equal to feature_names_in_. Give those, or None."
                 )
-            if model.n_columns_in == model.n_features_in:
+            if not model.named:
                 names = {feature: input_features[feature] for feature in names}
         features = members(model.parameters["feature_set"], model.trees, model.n_features_in)
         taken = set(names.values())

@@ -63,7 +63,8 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
     sensitivity : float or None
         Choose that threshold, by an inner cross-validation, to find this share of the positives.
     positive_class : label or None
-        The class that those two refer to. None is the second in sorted order.
+        The class that those two refer to. None infers it from usual names, such as 'case' and
+        'control'. Of numbers or truth values it takes the greater.
     calibrate : bool
         Whether to calibrate the probabilities by an inner cross-validation. It takes five more
         fits. Without it they can be too confident, since the formulas saw the same labels.
@@ -72,6 +73,9 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
     annotation : dict or None
         Each probe's gene symbol. Only the best probe of each gene in the training data is used,
         so that a budget of features counts genes, and equations show the symbols.
+    on_unlike : {'raise', 'warn'}
+        What predicting does with data on another scale than the training data, such as logarithms
+        for raw values. A single wild value, an unseen category or many missing values only warn.
 
     Attributes
     ----------
@@ -92,7 +96,7 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
     >>> model.score(X[1::2], y[1::2]) > 0.9
     True
     >>> model.check(X[1::2] + 10).iloc[0]  # doctest: +ELLIPSIS
-    "is far outside the training range in ...
+    "is on another scale than the training data, as in ...
     """
 
     classifier: Annotated[str, one_of(MODEL_CLASSIFIERS)] = "logistic"
@@ -104,6 +108,7 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
     calibrate: bool = False
     covariates: Sequence[str] = ()
     annotation: Mapping[str, str] | None = None
+    on_unlike: Literal["raise", "warn"] = "raise"
 
     def __init__(self, constructor: Any, classifier: str = "logistic", **options: Any) -> None:
         self.constructor = constructor
@@ -193,8 +198,13 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
         -------
         ndarray of shape (n_samples,)
             The classes. Samples that are unlike the training data give an `UnlikeDataWarning`.
+
+        Raises
+        ------
+        GpfcError
+            If the data is on another scale than the training data, unless `on_unlike` is 'warn'.
         """
-        values = self._checked_values(X)
+        values = self._checked_values(X, self.on_unlike)
         return self.classes_[self._model.classify(values).labels]
 
     @available_if(_has_probabilities)
@@ -211,7 +221,7 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
         ndarray of shape (n_samples, n_classes)
             The probabilities, in the order of `classes_`.
         """
-        values = self._checked_values(X)
+        values = self._checked_values(X, self.on_unlike)
         return np.asarray(self._model.classify(values).probabilities)
 
     @available_if(lambda self: self.classifier == "logistic")
@@ -228,7 +238,7 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             With two classes, the log-odds of the second. With more, a score for each class.
         """
-        values = self._checked_values(X)
+        values = self._checked_values(X, self.on_unlike)
         scores = self._model.classify(values).scores
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
@@ -246,7 +256,7 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
             They hold for any values within the columns' training ranges, and are no confidence
             interval. They are equal for a sample that lacks nothing.
         """
-        values = self._checked_values(X)
+        values = self._checked_values(X, self.on_unlike)
         logistic = logistic_of(self._model, "A range of probabilities")
         leads = explanation.greatest_leads(self._model, logistic, values)
         return explanation.probability_bounds(leads)
@@ -266,7 +276,7 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
             the log-odds of the positive class. With more, it adds up to the lead of the predicted
             class's score over the mean of the others.
         """
-        values, model = self._checked_values(X), self._model
+        values, model = self._checked_values(X, self.on_unlike), self._model
         logistic, labels = logistic_of(model, "An explanation"), model.classify(values).labels
         explained = np.full_like(labels, model.positive) if len(self.classes_) == 2 else labels
         terms = explanation.contributions(logistic, padded(model.features(values)), explained)

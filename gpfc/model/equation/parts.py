@@ -105,7 +105,7 @@ def _inputs(model: Model) -> list[Input]:
     inputs = []
     for k, column in enumerate(indicator_sources(names, model.categories)):
         name = names[k]
-        if model.ranges is None:  # format 1 shows a category only by the name `column=category`
+        if model.ranges.are_estimated:  # format 1 shows a category only by its feature's name
             column = name.partition("=")[0] if "=" in name[1:-1] and name[0] != "=" else None
         inputs.append(
             Input(
