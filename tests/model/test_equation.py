@@ -18,11 +18,13 @@ from gpfc import GpfcError
 from gpfc.extend import FeatureConstructor
 from gpfc.gp.trees import primitives
 from gpfc.gp.trees.printing import from_prefix
+from gpfc.model.checks import check
+from gpfc.model.new_samples import new_samples
 from gpfc.preprocessing.scaling import SCALINGS
 
 STORED = Path(__file__).parents[1] / "stored"
 NAMES = ["=A1", 'a"b', "it's\\n", "Größe $x_1$", "line\nbreak", "5"]
-
+REASONS = "another scale|far outside|category|lacks|no measurement"
 EXPORTS = [
     in_python,
     *(pytest.param(own, marks=pytest.mark.slow) for own in (in_r, in_libreoffice)),
@@ -53,17 +55,22 @@ CASES = {
     "clr": (2, {"scaling": "none"}, {"normalize": "clr"}),
     "rank": (2, {"scaling": "log"}, {"normalize": "rank"}),
     "rank scaling": (2, {"scaling": "rank"}, {}),
-    "format 1": None,
+}
+# Models that earlier versions stored, and new samples for them.
+STORED_CASES = {
+    "format 1": ("model_1.json", "patients.csv"),
+    "format 2": ("0.2.0/models/clinic_command.json", "0.2.0/clinic_new.csv"),
+    "format 2, wide": ("0.2.0/models/wide.json", "0.2.0/wide_new.csv"),
+    "format 2, cpm": ("0.2.0/models/counts_cpm.json", "0.2.0/counts_new.csv"),
 }
 
 
 @cache
 def case(name):
-    """Return a model, some new rows, and its probabilities for them."""
-    if name == "format 1":
-        model = gpfc.load(STORED / "model_1.json")
-        X = gpfc.read_table(STORED / "patients.csv", columns=model.required_features_)[0]
-        return model, pd.read_csv(STORED / "patients.csv")[:6], model.predict_proba(X)[:6]
+    """Return a model and some new rows."""
+    if name in STORED_CASES:
+        model, table = STORED_CASES[name]
+        return gpfc.load(STORED / model), pd.read_csv(STORED / table)[:6]
     n_classes, settings, options = CASES[name]
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.gamma(3, 2, (66, len(NAMES))).round(3), columns=NAMES)
@@ -73,11 +80,11 @@ def case(name):
         X = X.mask(random.random(X.shape) < 0.15)
         X.loc[64, NAMES[:-1]] = 0.0
     model = gpfc.FormulaClassifier(Given(**settings), **options).fit(X[:58], y[:58])
-    return model, X[58:].reset_index(drop=True), model.predict_proba(X[58:])
+    return model, X[58:].reset_index(drop=True)
 
 
 def test_the_cases_cover_every_scaling():
-    assert {own[1]["scaling"] for own in CASES.values() if own} == set(SCALINGS)
+    assert {own[1]["scaling"] for own in CASES.values()} == set(SCALINGS)
 
 
 def test_the_python_module_is_ascii_and_needs_only_numpy():
@@ -154,12 +161,96 @@ def test_the_workbooks_category_cells_are_text():
     assert [name.value for name, cell in cells if cell.number_format == "@"] == ["=smoker"]
 
 
+def variants(row):
+    """Return a sample as it is, with a wild value, on other scales, respelt, and with gaps."""
+    numeric = [name for name, value in row.items() if not isinstance(value, str)]
+    numbers = pd.Series(row)[numeric].astype(float)
+    changes = [
+        {},
+        {numeric[0]: 1e6},
+        numbers * 1000,
+        np.log2(numbers.abs() + 1),
+        dict.fromkeys(row.keys() - numeric, "unseen"),
+        dict.fromkeys(numeric[1:], np.nan),
+        dict.fromkeys(row, np.nan),
+    ]
+    return [row | dict(change) for change in changes]
+
+
+def models_answer(model, row, folder):
+    """Return why gpfc gives the sample no class, if so, and what it answers when told to warn."""
+    X = pd.DataFrame([row])
+    if model._model.ranges.are_estimated:  # only the reader encodes the categories of format 1
+        X.to_csv(file := folder / "row.csv")
+        X = gpfc.read_table(file, columns=model.required_features_, verbose=False)[0]
+    try:
+        findings = check(model._model, samples := new_samples(model._model, X))
+    except GpfcError:  # the model takes no missing values
+        return ".", [], None
+    result = model._model.classify(samples.values)
+    reason = findings.samples.iloc[0] if findings.is_unlike[0] else ""
+    kinds = re.findall(REASONS, reason)
+    assert bool(kinds) == bool(reason)
+    pattern = "".join(f"(?=.*{kind})" for kind in kinds)
+    return pattern, result.probabilities[0], model.classes_[result.labels[0]]
+
+
+def assert_agreement(export, samples, folder):
+    """Return the reasons for which the samples were refused."""
+    expected = [models_answer(*sample, folder) for sample in samples]
+    jobs = [
+        (Job(*sample, "warn" if own[0] else "raise"), own)
+        for sample, own in zip(samples, expected, strict=True)
+    ]
+    one_of_each = {own[0]: (job._replace(on_unlike="raise"), own) for job, own in jobs}
+    jobs += one_of_each.values()
+    answers = export([job for job, _ in jobs], folder)
+    for (job, (reason, probabilities, label)), answer in zip(jobs, answers, strict=True):
+        assert re.search(reason or "^$", answer.message), job.row
+        if reason and job.on_unlike == "raise":
+            probabilities, label = [], None
+        np.testing.assert_allclose(answer.probabilities, probabilities, atol=1e-9, rtol=0)
+        assert str(answer.label) == str(label)
+    return [own[0] for own in expected]
+
+
 @pytest.mark.parametrize("export", EXPORTS)
-def test_an_export_gives_the_models_answers(export, tmp_path):
-    jobs = [Job(case(n)[0], row, "warn") for n in CASES for row in case(n)[1].to_dict("records")]
-    expected = [row for n in CASES for row in case(n)[2]]
-    for answer, own in zip(export(jobs, tmp_path), expected, strict=True):
-        assert answer.probabilities == pytest.approx(own, abs=1e-9, rel=0)
+def test_an_export_answers_and_refuses_as_the_model_does(export, tmp_path):
+    samples = []
+    for model, X in map(case, CASES | STORED_CASES):
+        first, *others = X.to_dict("records")
+        samples += [(model, row) for row in [*variants(first), *others[-2:]]]
+    reasons = assert_agreement(export, samples, tmp_path)
+    assert "" in reasons and set(re.findall(REASONS, str(reasons))) == set(REASONS.split("|"))
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_an_export_finds_each_sign_of_another_scale_from_where_the_model_does(export, tmp_path):
+    """Each pair of samples lies just either side of the bound of one summary."""
+    random, samples = np.random.default_rng(0), []
+    usual_logs = np.linspace(0, 5, 40)
+    X = pd.DataFrame(np.exp(random.normal(usual_logs, 1.2, (40, 40)))).add_prefix("g")
+    signed = pd.DataFrame(random.normal(0, 1, (40, 40))).add_prefix("g")
+    changes = [
+        (signed, lambda x, t: x + 3 * t),  # the shift
+        (signed, lambda x, t: x.where(x > x.quantile(t), x.abs())),  # the sign
+        (X, lambda x, t: x / 100**t),  # the level
+        (X, lambda x, t: x ** (1 - t) * np.exp(2.5 * t)),  # the contrast
+    ]
+    for table, change in changes:
+        model = gpfc.FormulaClassifier(EachColumn()).fit(table, np.arange(40) % 2)
+        x = table.iloc[0].mask(np.arange(40) % 9 == 0).mask(np.arange(40) == 1, 0)
+        rows = pd.DataFrame([change(x, t) for t in np.linspace(0, 1, 200)])
+        first = model.check(rows).str.contains("is on another scale than").argmax()
+        samples += [(model, row) for row in rows[first - 1 : first + 1].to_dict("records")]
+    assert assert_agreement(export, samples, tmp_path) == ["", "(?=.*another scale)"] * 4
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_an_export_never_takes_a_word_for_a_number(export, tmp_path):
+    model, X = case("two classes")
+    [answer] = export([Job(model, {**X.iloc[0], "5": "n.d."}, "warn")], tmp_path)
+    assert not answer.probabilities and "number" in answer.message
 
 
 def test_no_name_becomes_a_formula_in_the_workbook():
@@ -178,6 +269,9 @@ def test_the_text_can_be_worked_out_by_hand():
     model.fit(X, np.where(X.a > X.b, "ill", "well"))
     text, row = model.equation(), {"a": 52.0, "b": 49.0}
     assert "The probability of the class ill is" in text
+    for end in re.search(r"z\[a\] .* accepted x: (\S+) to (\S+)", text).groups():
+        nearby = pd.DataFrame({"a": float(end) + np.array([-0.01, 0.01]), "b": 49.0})
+        assert model.check(nearby).str.contains("far outside").sum() == 1
     scalings = re.findall(r"(?m)^  z\[(\w)\] = (.*); if missing", text)
     z = {name: eval(scaling, {"x": row[name]}) for name, scaling in scalings}
     formulas = re.findall(r"(?m)^  (cf\d+) = (.*)", text)

@@ -1,13 +1,10 @@
-"""An equation as a list of small steps, which a script and a workbook can both carry out.
+"""An equation as the steps of a `Writer`.
 
-Steps are expressions in a common subset of Python and R: arithmetic, comparisons, `ifelse`, and
-functions such as `min` and `log`. A value that may depend on a missing one is a pair of steps, its
-lower and its upper bound, as in `gpfc.gp.interpreter.interval_functions`.
+A value that may depend on a missing one is a pair of steps, its lower and its upper bound, as in
+`gpfc.gp.interpreter.interval_functions`.
 """
 
-from collections.abc import Sequence
 from math import log, pi
-from typing import Protocol
 
 from gpfc.errors import GpfcError
 from gpfc.gp.trees import nodes
@@ -16,41 +13,10 @@ from gpfc.gp.trees.printing import formula
 from gpfc.io.grid import listed
 from gpfc.model.equation.categories import MISSING, UNSEEN
 from gpfc.model.equation.parts import Equation, Input
+from gpfc.model.equation.refusals import Reading, refuse_unlike_sample
+from gpfc.model.equation.writer import Writer, number
 
 Bounds = tuple[str, str]
-
-
-class Writer(Protocol):
-    """Writes steps down. Each method returns what later expressions call its result."""
-
-    def remark(self, text: str) -> None: ...
-
-    def step(self, name: str, expression: str) -> str: ...
-
-    def value(self, column: str) -> str:
-        """The sample's number in a column."""
-
-    def is_missing(self, column: str) -> str: ...
-
-    def category(self, column: str) -> str:
-        """The position of the sample's category among the column's, or `MISSING` or `UNSEEN`."""
-
-    def refuse(self, condition: str, reason: str) -> None:
-        """Where the condition holds, the sample gets no answer unless the user asks for one."""
-
-    def vector(self, name: str, values: Sequence[float]) -> str: ...
-
-    def measurements(self, columns: Sequence[str]) -> str:
-        """The vector of the sample's known values in these columns."""
-
-    def rank(self, value: str, vector: str) -> str:
-        """The share of the vector below the value, less the share above."""
-
-    def if_finite(self, expression: str, otherwise: str) -> str: ...
-
-
-def number(value: float) -> str:
-    return f"({float(value)!r})" if value < 0 else repr(abs(float(value)))
 
 
 def _hull(*values: str) -> Bounds:
@@ -131,9 +97,11 @@ class _Calculation:
             for k, (column, known) in enumerate(self._columns.items())
             if known
         }
+        writer.remark("The values that the model reads")
+        readings = [self._read(f"x{k}", each) for k, each in enumerate(equation.inputs.values())]
+        refuse_unlike_sample(writer, readings, equation.model.ranges)
         self._inputs = {
-            node: self._input(f"x{k}", each)
-            for k, (node, each) in enumerate(equation.inputs.items())
+            node: self._scaled(f"z{k}", readings[k]) for k, node in enumerate(equation.inputs)
         }
 
     def _log_cpm(self, value: str) -> str:
@@ -155,19 +123,26 @@ class _Calculation:
         writer.refuse(f"{position} == {UNSEEN}", reason)
         return position, f"{position} <= {MISSING}"
 
-    def _input(self, name: str, each: Input) -> Bounds:
+    def _read(self, name: str, each: Input) -> Reading:
         writer = self._writer
-        writer.remark(f"{each.name}, scaled")
         if each.category is not None:
             position, is_missing = self._categories[each.column]
-            has_it = f"{position} == {(self._columns[each.column] or []).index(each.category) + 1}"
-            scaled = f"ifelse({has_it}, {number(each.scaled(1))}, {number(each.scaled(0))})"
+            own = (self._columns[each.column] or []).index(each.category) + 1
+            value = f"ifelse({position} == {own}, 1, 0)"
         else:
             value, is_missing = writer.value(each.column), writer.is_missing(each.column)
             if each.is_normalized:
-                value = writer.step(f"{name}_normalised", self._normalized(value))
+                value = self._normalized(value)
                 if self._method != "rank":
                     is_missing = f"ifelse({is_missing}, 0, {self._total}) == 0"
+        return Reading(each, writer.step(name, value), writer.step(f"{name}_missing", is_missing))
+
+    def _scaled(self, name: str, reading: Reading) -> Bounds:
+        writer, (each, value, is_missing) = self._writer, reading
+        writer.remark(f"{each.name}, scaled")
+        if each.category is not None:
+            scaled = f"ifelse({value} == 1, {number(each.scaled(1))}, {number(each.scaled(0))})"
+        else:
             scaled = each.scaling_expression(value, number) or writer.rank(
                 value, writer.vector(f"{name}_training", each.training_values().tolist())
             )

@@ -24,9 +24,15 @@ class Input(NamedTuple):
     is_normalized: bool
     scaler: Scaler
     interval: Floats | None  # what a missing value stands for, after scaling
+    limits: Floats | None  # a value outside these is wild; None if none is
 
     def scaled(self, value: float) -> float:
         return float(self.scaler(np.array([[value]]))[0, 0])
+
+    def accepted(self) -> str:
+        """Return the `limits` in words."""
+        assert self.limits is not None
+        return "{:.4g} to {:.4g}".format(*self.limits) + " once normalised" * self.is_normalized
 
     def training_values(self) -> Floats:
         """Return what the scaling `rank` compares a value with."""
@@ -115,6 +121,7 @@ def _inputs(model: Model) -> list[Input]:
                 name in normalized,
                 Scaler(features.scaler.kind, features.scaler.learnt[k : k + 1]),
                 None if features.intervals is None else features.intervals[k],
+                model.ranges.limits[k] if model.ranges.is_judged[k] else None,
             )
         )
     return inputs

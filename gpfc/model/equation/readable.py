@@ -9,6 +9,7 @@ from gpfc.gp.trees import nodes
 from gpfc.gp.trees.exports.latex import escaped
 from gpfc.gp.trees.printing import Notation, formula
 from gpfc.model.equation.parts import Equation, Input
+from gpfc.model.equation.refusals import most_missing
 from gpfc.preprocessing import NORMALIZATIONS
 
 _TERMS_PER_LINE = 4
@@ -74,7 +75,9 @@ def _lines(equation: Equation, style: _Style) -> Iterator[str]:
 
     yield style.sentence("Each z is computed from its column's raw value x:")
     for node, each in equation.inputs.items():
-        yield style.line(f"{notation.name(names[node])} = {_scaling(each, style)}")
+        yield style.line(
+            f"{notation.name(names[node])} = {_scaling(each, style)}{_limits(each, style)}"
+        )
     if normalization := model.normalization:
         yield style.sentence(
             f"Here x' is {NORMALIZATIONS[normalization.method].description}, computed over all "
@@ -87,6 +90,23 @@ def _lines(equation: Equation, style: _Style) -> Iterator[str]:
             "Where a missing value stands for a range, a formula is evaluated in interval "
             "arithmetic, and its value is the middle of the result."
         )
+    yield style.sentence(
+        "The model gives no class to a sample that has a value outside its accepted range or an "
+        f"unseen category, or that lacks over {most_missing(model.ranges):.0%} of the values. gpfc "
+        "and its scripts and workbook also refuse one whose values together show another scale."
+    )
+
+
+def _limits(each: Input, style: _Style) -> str:
+    if each.limits is None:
+        return ""
+    ends = style.words(" to ").join(style.mathematics(_number(end)) for end in each.limits)
+    return (
+        style.words("; accepted ")
+        + ("x'" if each.is_normalized else "x")
+        + style.words(": ")
+        + ends
+    )
 
 
 def _scores(equation: Equation, style: _Style) -> Iterator[str]:

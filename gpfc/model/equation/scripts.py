@@ -7,9 +7,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gpfc.io.grid import MISSING
 from gpfc.model.equation import categories
-from gpfc.model.equation.calculation import calculate, number
+from gpfc.model.equation.calculation import calculate
 from gpfc.model.equation.parts import Equation
+from gpfc.model.equation.writer import number
 from gpfc.version import __version__
+
+_WIDTH = 88
 
 
 class _Script:
@@ -53,8 +56,21 @@ class _Script:
             self.lines += [f"if {condition}:", f"    reasons.append({text})"]
 
     def vector(self, name: str, values: Sequence[float]) -> str:
-        listed = ", ".join(map(number, values))
-        return self.step(name, f"c({listed})" if self._is_r else f"np.array([{listed}])")
+        return self.collect(name, [number(value) for value in values])
+
+    def collect(self, name: str, expressions: Sequence[str]) -> str:
+        start, end = ("c(", ")") if self._is_r else ("np.array([", "])")
+        rows = [""]
+        for expression in expressions:
+            if rows[-1] and len(rows[-1] + expression) > _WIDTH:
+                rows.append("")
+            rows[-1] += f"{expression}, "
+        rows[-1] = rows[-1].removesuffix(", ")
+        self.step(name, start)
+        self.lines += [*(f"    {row.rstrip()}" for row in rows), end]
+        return name
+
+    elementwise = step
 
     def measurements(self, columns: Sequence[str]) -> str:
         return self.step("measured", "measurements(row)")

@@ -10,6 +10,7 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from gpfc.errors import GpfcError
 from gpfc.io.grid import MISSING as MISSING_TEXTS
+from gpfc.io.grid import listed
 from gpfc.model.equation.calculation import calculate
 from gpfc.model.equation.categories import FOLDED_LETTERS, MISSING, UNSEEN, described
 from gpfc.model.equation.parts import Equation
@@ -81,7 +82,7 @@ class _Sheets:
         lower = self.step("lower_case", _substituted(f"LOWER({text})", letters))
         keys = self.vector("key", [each.key for each in known])
         decomposed = self.vector("decomposed key", [each.decomposed_key for each in known])
-        cells = []
+        tests = []
         for k, each in enumerate(known, 1):
             own = text if each.keeps_case else lower
             as_text = (
@@ -94,8 +95,8 @@ class _Sheets:
             match = (
                 f"IF(ISLOGICAL({cell}), {as_logical}, IF(ISNUMBER({cell}), {as_number}, {as_text}))"
             )
-            cells.append(self.step(f"is_category{k}", f"IF({match}, 1, 0)"))
-        matches = f"{cells[0]}:{cells[-1].partition('!')[2]}"
+            tests.append(f"IF({match}, 1, 0)")
+        matches = self.collect("matches", tests)
         blanks = self.vector("missing", sorted(MISSING_TEXTS - {""}))
         is_blank = f'OR({text} == "", sum(1 * EXACT({blanks}, {lower})) > 0)'
         self.positions[column] = self.step(
@@ -118,6 +119,14 @@ class _Sheets:
             write = self._tables.write_string if isinstance(value, str) else self._tables.write
             write(row, column, value)
         return f"Tables!{xl_range_abs(1, column, max(len(values), 1), column)}"
+
+    def collect(self, name: str, expressions: Sequence[str]) -> str:
+        cells = [self.step(f"{name}[{k}]", own) for k, own in enumerate(expressions, 1)]
+        return f"{cells[0]}:B{self._n_steps}"
+
+    def elementwise(self, name: str, expression: str) -> str:
+        """A cell cannot hold a vector, so each sum that needs this one spells it out."""
+        return f"({expression})"
 
     def measurements(self, columns: Sequence[str]) -> str:
         return f"Sample!{xl_range_abs(self._rows[columns[0]], 1, self._rows[columns[-1]], 1)}"
@@ -148,8 +157,10 @@ def _write_inputs(book: Any, sheets: _Sheets, equation: Equation) -> str:
     accepts_missing = model.features.intervals is not None
     advice = "Leave a missing value empty." if accepts_missing else "None may be missing."
     sheet.write_string(0, 0, f"Type one sample's raw values into the yellow cells. {advice}")
-    sheet.write_row(_FIRST_ROW - 1, 0, ["Column", "Value", "Remark"], sheets.bold)
-    sheet.set_column(0, 2, 26)
+    sheet.write_row(_FIRST_ROW - 1, 0, ["Column", "Value", "Remark", "Accepted"], sheets.bold)
+    sheet.set_column(0, 2, 22)
+    sheet.set_column(3, 3, 32)
+    accepted = {e.name: e.accepted() for e in equation.inputs.values() if e.limits is not None}
     yellow = book.add_format(_YELLOW)
     yellow_text = book.add_format({**_YELLOW, "num_format": "@"})  # or 3-5 would become a date
     needs_counts = model.normalization and model.normalization.method != "rank"
@@ -157,6 +168,7 @@ def _write_inputs(book: Any, sheets: _Sheets, equation: Equation) -> str:
     for row, (name, categories) in enumerate(columns.items(), _FIRST_ROW):
         cell = xl_rowcol_to_cell(row, 1)
         sheet.write_string(row, 0, name)
+        sheet.write_string(row, 3, accepted.get(name) or listed(categories or []))
         sheet.write_blank(row, 1, None, yellow_text if categories else yellow)
         empty = '""' if accepts_missing else '"must be given"'
         if categories:
@@ -172,11 +184,9 @@ def _write_inputs(book: Any, sheets: _Sheets, equation: Equation) -> str:
             remark = f'IF(TRIM({cell}) = "", {empty}, {given})'
         sheet.write_formula(row, 2, f"={remark}", None, "")
     last = _FIRST_ROW + max(len(columns), 1) - 1
-    values, remarks = (f"Sample!{xl_range_abs(_FIRST_ROW, k, last, k)}" for k in (1, 2))
-    sheets.remark("Whether there are values, and all can be used")
-    return sheets.step(
-        "is_usable", f'AND(COUNTA({values}) > 0, sum(1 * (LEFT({remarks}, 4) == "must")) == 0)'
-    )
+    remarks = f"Sample!{xl_range_abs(_FIRST_ROW, 2, last, 2)}"
+    sheets.remark("Whether all values can be used")
+    return sheets.step("is_usable", f'sum(1 * (LEFT({remarks}, 4) == "must")) == 0')
 
 
 def _write_results(
@@ -188,7 +198,7 @@ def _write_results(
     last = _FIRST_ROW + len(equation.classes) - 1
     predicted, choice, warning = last + 2, last + 5, last + 8
     wanted = f'{xl_rowcol_to_cell(choice, 4)} = "warn"'
-    answers = f'AND({is_usable}, OR({sheets.reasons} = "", {wanted}))'
+    answers = f'IF({is_usable}, OR({sheets.reasons} = "", {wanted}), FALSE)'
     for row, (label, own) in enumerate(
         zip(equation.classes, probabilities, strict=True), _FIRST_ROW
     ):
