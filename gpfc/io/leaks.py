@@ -26,6 +26,7 @@ _ABOUT_THE_OUTCOME = (
 _NOT_DETECTED = re.compile(r"(?i)undet.*|not det.*|n\.?d\.?|b[dl]l|.*lo[dq]|<.*|no ct")
 _PANEL = 100  # so many columns of one kind are the measurements of one instrument
 _MOST_CODES = 20
+_MOST_CLASSES = 200  # a target with more is a measurement
 
 _COPY = "its values tell the class in nearly every row, like a copy of the label or a batch"
 _PRESENCE = "whether it is filled in tells the class"
@@ -41,7 +42,7 @@ def refuse_leaks(
 ) -> None:
     """Raise one error that names every leaking column which is not among `kept`."""
     gaps_are_measured = genes_in_rows or any(map(_NOT_DETECTED.fullmatch, missing_values))
-    found = _leaks(features, y, gaps_are_measured) if y.nunique() > 1 else []
+    found = _leaks(features, y, gaps_are_measured) if 1 < y.nunique() <= _MOST_CLASSES else []
     if not (leaks := {name: why for name, why in found if name not in kept}):
         return
     reasons = "; ".join(
@@ -125,8 +126,10 @@ class _Kinds:
     def is_like_the_others(self, column: int) -> bool:
         """Whether a column is on the scale that most of a table's many columns share."""
         overlaps = (self._low <= self._high[column]) & (self._high >= self._low[column])
+        spans = self._high - self._low
+        overlaps &= (spans <= 3 * spans[column]) & (3 * spans >= spans[column])
         n_alike = (overlaps & self._is_numeric & (self.is_whole == self.is_whole[column])).sum()
-        return bool(n_alike >= min(_PANEL / 2, max(8, 0.8 * self._is_numeric.sum())))
+        return bool(n_alike >= min(20, max(8, 0.8 * self._is_numeric.sum())))
 
     def may_be_finer_label(self, column: int, table: np.ndarray) -> bool:
         """Whether a column with more values than there are classes holds codes, and no amounts.
@@ -151,7 +154,7 @@ def _crossed(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def _are_slips(n_errors: int, n_rows: int, n_by_guessing: float) -> bool:
     """Whether errors are so few that they are typing errors, and not those of a good test."""
     few = min(0.05 * n_rows, max(n_rows**0.5 / 2, 0.01 * n_rows))
-    return n_errors <= min(few, 0.15 * n_by_guessing)
+    return n_errors <= min(few, 0.2 * n_by_guessing)
 
 
 def _log_arrangements(counts: Collection[int]) -> float:
@@ -161,9 +164,10 @@ def _log_arrangements(counts: Collection[int]) -> float:
 def _tells_class(table: np.ndarray, chance: float, rare_values_are_errors: bool = False) -> bool:
     """Whether nearly every row has the usual class of its value. `table` is as `_crossed` gives.
 
-    The chance of that is the product of each value's, times the ways to place the errors.
+    The chance of that is that of these rows' classes, times the ways to give each value a class
+    and to place the errors.
     """
-    if not table.size:
+    if np.count_nonzero(table.sum(axis=0)) < 2:
         return False
     sizes, n_rows = table.sum(axis=0), int(table.sum())
     if rare_values_are_errors:
@@ -171,10 +175,9 @@ def _tells_class(table: np.ndarray, chance: float, rare_values_are_errors: bool 
     n_errors = n_rows - int(table.max(axis=1).sum())
     if not _are_slips(n_errors, n_rows, n_rows - sizes.max()):
         return False
-    with np.errstate(divide="ignore"):
-        log_shares = np.log(sizes / n_rows)
-    agreeing = table.max(axis=1)[table.any(axis=1), None]
-    log_chance = np.logaddexp.reduce(agreeing * log_shares, axis=1).sum()
+    log_shares = np.log(np.maximum(sizes, 1) / n_rows)
+    table = table[table.any(axis=1)]
+    log_chance = (table.max(axis=1) * log_shares[table.argmax(axis=1)] + log(len(sizes))).sum()
     return log_chance + _log_arrangements([n_errors, n_rows - n_errors]) < log(chance)
 
 
@@ -207,8 +210,19 @@ def _numbers_classes_apart(numbers: np.ndarray, labels: np.ndarray, is_unusual: 
     is_dense = gaps.all() and (gaps <= 2).sum() >= 30
     if (follows_rows or is_dense) and differs_by_class(numbers, labels):
         return True
-    is_long = numbers.min() >= 10_000 and np.ptp(np.floor(np.log10(numbers))) == 0
-    is_code = is_long and is_unusual and (numbers % 10).any()
+    is_code = is_unusual and _are_long_codes(numbers, labels, gaps)
     return bool(follows_rows or is_dense or is_code) and is_far_fewer(
         np.diff(labels[order]) != 0, disagreement(labels), factor=0.4
     )
+
+
+def _are_long_codes(numbers: np.ndarray, labels: np.ndarray, gaps: np.ndarray) -> bool:
+    """Whether numbers have equally many digits, and none of the tails that a measurement has."""
+    digits = np.unique(np.floor(np.log10(numbers + 0.5)) + 1)
+    if len(digits) > 1 or digits[0] < 5 or not (numbers % 10).any():
+        return False
+    # Evenly spread numbers span 3.5 standard deviations.
+    by_class = pd.Series(numbers).groupby(labels)
+    has_tails = ((by_class.max() - by_class.min()) / by_class.std()).mean() > 3.8
+    has_a_gap = gaps.max() > (4 + log(len(gaps))) * gaps.mean()
+    return not has_tails and not (has_a_gap and digits[0] == 5)

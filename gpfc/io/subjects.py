@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ _DESIGN = re.compile(
 )
 _FEWEST_LEVELS = 8  # of a column whose name does not say that it holds subjects
 _OUTER_COLUMNS = 30  # in a wide table, ids stand before or after the measurements
-_MOST_PAIRS, _MOST_COLUMNS = 2_000, 200
+_MOST_ROWS, _MOST_PAIRS, _MOST_COLUMNS = 50_000, 2_000, 200
 
 
 def subject_columns(
@@ -39,6 +40,12 @@ def subject_columns(
 
     A column among `features` counts only if its name says that it holds subjects.
     """
+    if len(grid) > _MOST_ROWS:  # repeats that are common enough to matter also show in a part
+        part, is_chosen = copy(grid), np.zeros(len(grid), dtype=bool)
+        is_chosen[some_of(len(grid), _MOST_ROWS)] = True
+        part.keep_samples(is_chosen)
+        likely = subject_columns(part, None if y is None else y[is_chosen], features)
+        features = {*grid.names, *grid.annotations, SAMPLE_NAMES} - likely.keys() | {*features}
     found, others = {}, {}
     for name, values in _columns_of_codes(grid, None if y is None else y.name, features):
         n_levels = pc.count_distinct(values).as_py()
@@ -60,7 +67,7 @@ def subject_columns(
         if is_alias or _shows_subjects(grid, name, values, labels, known):
             found[name] = values
             known.append(codes)
-    if not any(map(repeats, found.values())):
+    if SAMPLE_NAMES not in features and not any(map(repeats, found.values())):
         found |= _subjects_in_sample_names(grid, labels)
     return found
 
@@ -190,7 +197,7 @@ def _shows_subjects(
 ) -> bool:
     """Whether rows of one value nearly always have one class, or are far more alike than others."""
     first, second, other = _rows_to_compare(values, known)
-    is_text, sizes = pa.types.is_string(values.type), np.bincount(codes_of(values) + 1)[1:]
+    is_text, codes = pa.types.is_string(values.type), codes_of(values)
     columns = [c for c in some_of(len(grid.names), _MOST_COLUMNS) if c not in grid.excluded]
     columns = [column for column in columns if grid.names[column] != name]
     own, same, rest = (grid.values[np.ix_(each, columns)] for each in (first, second, other))
@@ -198,9 +205,10 @@ def _shows_subjects(
     # Copies of a row share every number, which makes none of those numbers an id.
     used = within.any(axis=1) | is_text
     if labels is not None and used.any():
-        rate = disagreement(labels)
+        rate, sizes = disagreement(labels), np.bincount(codes + 1)[1:]
         is_planned = np.bincount(sizes)[2:].max() >= 0.8 * len(sizes)  # equally many rows of each
-        is_unordered = is_text or np.mean((labels[first] != labels[other])[used]) > rate / 2
+        of_each = np.unique(codes[first], return_index=True)[1]
+        is_unordered = is_text or np.mean((labels[first] != labels[other])[of_each]) > rate / 2
         are_mixed = (labels[first] != labels[second])[used]
         if (is_planned or is_unordered) and is_far_fewer(are_mixed, rate, factor=0.1):
             return True

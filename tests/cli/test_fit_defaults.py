@@ -10,6 +10,10 @@ from tables import DEFAULTS
 
 import gpfc
 from gpfc.cli import main
+from gpfc.cli.fitting import with_normalization
+from gpfc.evaluation.dataset import Dataset
+from gpfc.io.options import Options
+from gpfc.io.reading import read
 
 SMALL = "--jobs 1 --set population_size=20 generations=2"
 IN_ROWS = "--genes-in-rows --labels labels.csv"
@@ -120,3 +124,16 @@ def test_a_column_named_like_a_category_is_refused_until_one_is_ignored(run):
     run(f"fit {data} --ignore arm --no-estimate")
     assert run.model().required_features_ == ["arm=x"]
     assert len(predicted(run, f"{data} --ignore arm")) == 40
+
+
+@pytest.mark.slow
+def test_no_public_table_is_refused_and_only_counts_are_normalised(shared):
+    folders = "suite/data", "suite/large", "suite/cohorts", "more-data"
+    normalised = set()
+    for path in (path for folder in folders for path in (shared / folder).glob("*.csv.xz")):
+        table = read(path, Options(target="class"), needs_labels=True, for_saving=True)
+        table, method = with_normalization(table, "auto")
+        Dataset.of(table.X, table.y, table.groups).checked_folds(5, 0, "--folds")
+        assert not table.subjects, path
+        normalised |= {path.name.removesuffix(".csv.xz")} if method else set()
+    assert normalised == {"cervical", "schubert", "colon_msi_rnaseq"}

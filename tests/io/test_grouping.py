@@ -46,6 +46,11 @@ def test_subjects_of_any_name_show_in_the_data(values, evidence, noise, for_fold
     assert list(table.X.columns[8:]) == ["years"]
 
 
+def test_subjects_show_in_a_part_of_a_long_table(noise, for_folds, random):
+    subjects = random.permutation(60_000) // 3
+    assert_groups(for_folds(noise(subjects % 2, 1).assign(horse=subjects)), subjects)
+
+
 def test_subjects_in_the_sample_sheet_or_in_the_sample_names(saved, noise, for_folds):
     sheet = "sample,donor,y\n" + "".join(f"S{n},d{n // 4},{'ab'[n % 2]}\n" for n in range(24))
     options = Options(target="y", genes_in_rows=True, labels=saved(sheet))
