@@ -8,6 +8,7 @@ import pytest
 from reports import file_arguments, store
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
+from tables import DEFAULTS
 
 from gpfc import GpfcError, read_results
 from gpfc.datasets.folders import without_extensions
@@ -165,3 +166,16 @@ def test_a_test_file_that_does_not_fit_is_refused(path, spoil, message, table):
     spoil(table).to_csv("test.csv", index=False)
     with pytest.raises(GpfcError, match=message):
         planned(*QUICK, *file_arguments(path), "dataset.test_path=test.csv")
+
+
+def test_the_key_normalize_is_checked_and_changes_the_data():
+    path, labels = DEFAULTS / "depth_only.tsv", DEFAULTS / "labels.csv"
+    counts = [*QUICK, "dataset=file", f"dataset.path={path}", f"dataset.labels={labels}"]
+    counts.append("dataset.genes_in_rows=true")
+    with pytest.raises(GpfcError, match=r"Set dataset\.normalize=cpm"):
+        planned(*counts)
+    assert len(planned(*counts, "dataset.normalize=none,cpm").configs) == 2
+    assert len(planned(*counts, "dataset.files.depth_only.normalize=rank").configs) == 1
+    for key in "dataset.normalize", "dataset.files.depth_only.normalize":
+        with pytest.raises(GpfcError, match="normalize"):
+            planned(*counts, f"{key}=tpm")
