@@ -232,7 +232,7 @@ def test_an_export_finds_each_sign_of_another_scale_from_where_the_model_does(ex
     X = pd.DataFrame(np.exp(random.normal(usual_logs, 1.2, (40, 40)))).add_prefix("g")
     signed = pd.DataFrame(random.normal(0, 1, (40, 40))).add_prefix("g")
     changes = [
-        (signed + 20, lambda x, t: x + 3 * t),  # the shift
+        (signed + 5, lambda x, t: x + 3 * t),  # the shift
         (signed, lambda x, t: x.where(x > x.quantile(t), x.abs())),  # the sign
         (X, lambda x, t: x / 100**t),  # the level
         (X, lambda x, t: x ** (1 - t) * np.exp(2.5 * t)),  # the contrast
