@@ -36,6 +36,13 @@ class Splitting(NamedTuple):
 
     def check(self, data: Dataset) -> None:
         """Raise an error if the data set cannot be split in this way."""
+        try:
+            self._check(data)
+        except GpfcError as error:
+            declining = " If all rows are independent, set dataset.groups=none."
+            raise GpfcError(f"{error}{declining * data.groups_are_found}") from None
+
+    def _check(self, data: Dataset) -> None:
         if self.n_folds > 1:
             data.checked_folds(self.n_folds, self.seed, "cv.folds")
             return

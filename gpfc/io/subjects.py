@@ -21,7 +21,7 @@ _WHO = (
 )
 _CODE = "id|identifier|name|no|nr|num|number|code|barcode"
 _SUBJECT = re.compile(
-    rf"({_WHO})s?|(.* )?({_WHO}|pat|pt|case|record) ?({_CODE})( .*)?|id( ({_WHO}))?|pid|mrn|usubjid"
+    rf"{_WHO}|(.* )?({_WHO}|pat|pt|case|record) ?({_CODE})( .)?|id( ({_WHO}))?|pid|mrn|usubjid"
 )
 # What a study is laid out by. Such a column is no subject, however many values it has.
 _DESIGN = re.compile(

@@ -35,13 +35,16 @@ def labels_of(grid: Grid, target: str, classes: Sequence[str]) -> pd.Series:
             grid.notes.append(f"Counted {', '.join(renamed)}.")
         kept = pd.notna(labels)
     else:
-        _refuse_near_spellings(pd.unique(labels[kept])[:1000])
+        _refuse_near_spellings(pd.Series(labels[kept]).value_counts().index[:1000])
     grid.keep_samples(kept)
     return pd.Series(labels[kept], name=target)
 
 
-def _refuse_near_spellings(classes: np.ndarray) -> None:
-    """Refuse classes that differ only by a full stop, or by the form of their letters."""
+def _refuse_near_spellings(classes: Sequence[str]) -> None:
+    """Refuse classes that differ only by a full stop, or by the form of their letters.
+
+    The commonest come first, so that the advice keeps their spelling.
+    """
     alike: dict[str, list[str]] = {}
     for label in classes:
         alike.setdefault(key_of(normalize("NFKC", label).rstrip(".")), []).append(label)

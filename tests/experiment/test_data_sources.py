@@ -179,3 +179,11 @@ def test_the_key_normalize_is_checked_and_changes_the_data():
     for key in "dataset.normalize", "dataset.files.depth_only.normalize":
         with pytest.raises(GpfcError, match="normalize"):
             planned(*counts, f"{key}=tpm")
+
+
+def test_too_few_subjects_for_the_folds_can_be_declined(table):
+    table.assign(mouse=np.arange(48) // 16).to_csv("t.csv", index=False)
+    arguments = ["method=bayes", "cv.folds=5", *file_arguments("t.csv")]
+    with pytest.raises(GpfcError, match=r"its 3 groups.*set dataset\.groups=none"):
+        planned(*arguments)
+    assert len(planned(*arguments, "dataset.groups=none").runs) == 5

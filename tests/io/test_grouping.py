@@ -63,6 +63,7 @@ def test_categories_and_measurements_are_no_subjects(noise, for_folds, random):
     size = random.integers(1, 40, 120)
     rows = noise(np.where(size > 20, "a", "b")).assign(
         size=size,
+        persons=random.integers(1, 7, 120),
         site_id=random.integers(12, size=120),
         animal=random.choice(["cat", "dog", "horse"], 120),
         donor=random.choice(["living", "dead"], 120),
@@ -71,7 +72,7 @@ def test_categories_and_measurements_are_no_subjects(noise, for_folds, random):
     rows.iloc[:, :4] += size[:, None]
     table = for_folds(rows)
     assert table.groups is None
-    assert {"size", "animal=cat", "donor=dead", "town=a"} <= set(table.X.columns)
+    assert {"size", "persons", "animal=cat", "donor=dead", "town=a"} <= set(table.X.columns)
 
 
 def test_rival_columns_are_refused_unless_one_holds_the_other(noise, for_folds):
