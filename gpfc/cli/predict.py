@@ -134,7 +134,7 @@ def _apply(columns_of: Callable[..., Columns], options: argparse.Namespace) -> N
     reading, model, output = table_options(options), model_file.read(options.model), options.output
     kind = PREDICTIONS if columns_of is _predictions else features_of(set(model.names.values()))
     require_writable(options, [options.model, *data_files(options)], output=kind)
-    table = read_new_samples(options.data, reading, model.required())
+    table = read_new_samples(options.data, reading, model.required(), model.names.values())
     print("\n".join(table.account), file=sys.stderr)
     samples = new_samples(model, table.X)
     findings = check(model, samples)

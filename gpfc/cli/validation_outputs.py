@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console
 
+    from gpfc.classifiers.base import Predictions
     from gpfc.evaluation.dataset import Dataset
     from gpfc.evaluation.estimate import Validation
     from gpfc.model.model import Model
@@ -38,8 +39,12 @@ def present(
     data: "Dataset",
     validation: "Validation",
     cautions: Sequence[str],
+    by_sample: "pd.DataFrame | None" = None,
 ) -> None:
-    """Print the statistics, and write each output that was asked for."""
+    """Print the statistics, and write each output that was asked for.
+
+    `by_sample` is the table for --predictions, if that has more rows than were scored.
+    """
     import pandas as pd
 
     from gpfc.files import replacing
@@ -58,7 +63,9 @@ def present(
         with replacing(options.json) as stream:
             stream.write(estimate.model_dump_json(indent=2).encode())
     if options.predictions:
-        write_table(_prediction_table(data, validation), options.predictions)
+        if by_sample is None:
+            by_sample = prediction_table(data, predictions).assign(warning="")
+        write_table(by_sample, options.predictions)
     if options.report:
         from gpfc.report.model.page import write_page
 
@@ -67,15 +74,15 @@ def present(
         out.print(f"Wrote {path}.")
 
 
-def _prediction_table(data: "Dataset", validation: "Validation") -> "pd.DataFrame":
+def prediction_table(data: "Dataset", repeats: Sequence["Predictions"]) -> "pd.DataFrame":
     import numpy as np
     import pandas as pd
 
     from gpfc.cli.predict import probability_columns, sample_table
 
     classes, tables = np.array(data.classes, dtype=object), []
-    for repeat, own in enumerate(validation.predictions, 1):
-        columns: list[tuple[str, Any]] = [("repeat", repeat)] * (len(validation.predictions) > 1)
+    for repeat, own in enumerate(repeats, 1):
+        columns: list[tuple[str, Any]] = [("repeat", repeat)] * (len(repeats) > 1)
         columns += [("actual", classes[data.labels]), ("predicted", classes[own.labels])]
         columns += probability_columns("probability", classes, own.probabilities)
         tables.append(sample_table(data.X.index, columns))

@@ -176,13 +176,15 @@ def read(
     needs_labels: bool = False,
     for_saving: bool = False,
     in_formulas: Collection[str] | None = None,
+    if_present: Collection[str] = (),
 ) -> UserTable:
     """Read a table for training or, with `wanted`, only the features that a model reads.
 
     With `wanted`, labels are read only if the options name any or `needs_labels` is set. A caller
     that needs labels will score predictions, so it also gets the groups that nobody asked for.
     `for_saving` says that the model will meet other files: columns that are constant are left out,
-    and no repeated name stays bare. `in_formulas` is as in `read_new_samples`.
+    and no repeated name stays bare. `in_formulas` is as in `read_new_samples`. Columns of numbers
+    that are named in `if_present` are read along with `wanted`.
 
     For training, `X.attrs["categories"]` maps each one-hot encoded column to its levels. With
     `wanted`, `X.attrs["values"]` maps each categorical column that was used to its rows' text.
@@ -204,6 +206,10 @@ def read(
             _refuse_data_as_header(grid, y, is_joined=bool(joined) and options.join != "order")
             features, covariates = _for_training(samples, options, y, groups, joined, for_saving)
         else:
+            further = [
+                name for name in if_present if name not in wanted and _has_numbers(grid, name)
+            ]
+            wanted = [*wanted, *further]
             features, covariates = _for_a_model(samples, options, wanted, in_formulas), []
         if needs_labels and not declined:
             groups, notes = kept_together(features.X, groups, subjects)
@@ -256,6 +262,10 @@ def _join(samples: _Samples, labels: Path, options: Options) -> list[str]:
     titles = {name: texts for name, texts in samples.grid.annotations.items() if name == "title"}
     with _naming(labels):
         return add_labels(samples.grid, samples.names | titles, labels, options)
+
+
+def _has_numbers(grid: Grid, name: str) -> bool:
+    return name in grid.names and not grid.words[:, grid.names.index(name)].any()
 
 
 def _declines_groups(grid: Grid, name: str | None) -> bool:

@@ -13,6 +13,7 @@ from gpfc.model.classifier import FittedClassifier
 from gpfc.model.estimate import Estimate
 from gpfc.model.feature_map import FeatureMap
 from gpfc.model.feature_sets import features_in
+from gpfc.model.fingerprints import Fingerprints
 from gpfc.model.training_ranges import TrainingRanges
 from gpfc.preprocessing.encoding import Categories
 from gpfc.preprocessing.normalization import Normalization
@@ -66,6 +67,7 @@ class Model:
     positive: int = 1  # of two classes, the one that `threshold` is for
     threshold: float | None = None
     estimate: Estimate | None = None
+    fingerprints: Fingerprints | None = None  # of the training samples
 
     def without_classifier(self) -> "Model":
         """Return the constructor's part of a FormulaClassifier's model."""
@@ -76,6 +78,7 @@ class Model:
             normalization=None,
             threshold=None,
             estimate=None,
+            fingerprints=None,
         )
 
     def required(self) -> list[str]:

@@ -17,6 +17,7 @@ from gpfc.model import conditional_section, upgrade
 from gpfc.model.classifier import FittedClassifier
 from gpfc.model.feature_map import FeatureMap
 from gpfc.model.feature_sets import FEATURE_SETS, features_in, member_trees
+from gpfc.model.fingerprints import Fingerprints
 from gpfc.model.model import FrontRow, HistoryRow, Model
 from gpfc.model.schema import FORMAT, FORMAT_VERSION, Count, ModelFile, shaped
 from gpfc.preprocessing.encoding import are_indicators
@@ -89,6 +90,7 @@ def to_json(model: Model) -> str:
         "positive": model.positive,
         "threshold": model.threshold,
         "estimate": model.estimate and model.estimate.model_dump(),
+        "fingerprints": model.fingerprints and model.fingerprints.to_section(),
         "fitness": model.fitness,
         "evaluations": model.evaluations,
         "history": model.history,
@@ -193,6 +195,7 @@ def _model(stored: ModelFile, functions: Sequence[Callable[..., Any]]) -> Model:
         positive=stored.positive,
         threshold=stored.threshold,
         estimate=stored.estimate,
+        fingerprints=Fingerprints.from_section(prints) if (prints := stored.fingerprints) else None,
     )
 
 

@@ -22,6 +22,14 @@ class NewSamples(NamedTuple):
     # Among the values, such a category is missing.
     unseen: dict[str, dict[int, str]]
 
+    def rows(self, is_kept: np.ndarray) -> "NewSamples":
+        places = np.cumsum(is_kept) - 1
+        unseen = {
+            column: {int(places[row]): text for row, text in by_row.items() if is_kept[row]}
+            for column, by_row in self.unseen.items()
+        }
+        return NewSamples(self.values[is_kept], self.index[is_kept], unseen)
+
 
 def new_samples(model: Model, X: Any) -> NewSamples:
     """Take the columns by name if the model and the table have names, and else by position."""

@@ -75,6 +75,15 @@ class ConditionalSection(Section):
     moments: Matrix
 
 
+class FingerprintsSection(Section):
+    """See `Fingerprints`. Those of the rows are sorted, joined, and written in Base64."""
+
+    columns: list[str]
+    n_bytes: Annotated[int, between(1, 16)]
+    rows: str
+    table: str | None
+
+
 class FrontSection(Section):
     """See `FrontRow`."""
 
@@ -111,6 +120,7 @@ class ModelFile(Section):
     positive: Annotated[int, between(0, 1)] = 1
     threshold: Share | None = None
     estimate: Estimate | None = None
+    fingerprints: FingerprintsSection | None = None
     fitness: float
     evaluations: Annotated[int, Field(ge=0)]
     history: Matrix

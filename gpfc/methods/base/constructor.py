@@ -1,5 +1,6 @@
 """The base class of every method."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -16,6 +17,7 @@ from gpfc.classifiers.logistic import Logistic
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
 from gpfc.gp.trees.python_functions import custom_among
+from gpfc.io.grid import listed
 from gpfc.methods import is_built_in
 from gpfc.methods.base.fitted import FittedModelMixin
 from gpfc.methods.base.parameters import SearchParameters
@@ -32,6 +34,8 @@ from gpfc.preprocessing.conditional_intervals import ConditionalIntervals
 from gpfc.preprocessing.encoding import are_indicators, indicator_sources
 from gpfc.preprocessing.scaling import Scaler
 from gpfc.validation import checked_value, one_of
+
+_LOG = logging.getLogger("gpfc")
 
 
 class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, ABC):
@@ -111,7 +115,8 @@ class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, A
         Parameters
         ----------
         X : DataFrame, array-like or sparse matrix of shape (n_samples, n_features)
-            The training samples. A Polars or Arrow table counts as a DataFrame.
+            The training samples. A Polars or Arrow table counts as a DataFrame. Its columns of
+            text ids, dates and free text are set aside.
         y : array-like of shape (n_samples,)
             Their classes.
 
@@ -152,6 +157,8 @@ class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, A
             **self._feature_set_fields(settings, trees, table),
         )
         self._adopt(model, table.given_names)
+        if set_aside := table.set_aside():
+            _LOG.warning("Set aside as ids, dates or free text: %s.", listed(set_aside))
         return self
 
     def _table(self, X: Any, y: Any, sample_weight: Any) -> TrainingTable:
@@ -292,7 +299,8 @@ class WeightedFeatureConstructor(FeatureConstructor):
         Parameters
         ----------
         X : DataFrame, array-like or sparse matrix of shape (n_samples, n_features)
-            The training samples. A Polars or Arrow table counts as a DataFrame.
+            The training samples. A Polars or Arrow table counts as a DataFrame. Its columns of
+            text ids, dates and free text are set aside.
         y : array-like of shape (n_samples,)
             Their classes.
         sample_weight : array-like of shape (n_samples,), optional

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
-from gpfc.io.grid import MOST_CELLS
+from gpfc.io.grid import MOST_CELLS, listed
 from gpfc.model import inputs
 from gpfc.preprocessing.encoding import Categories, encoded, learn_categories
+from gpfc.preprocessing.identifiers import identifier_columns
 from gpfc.preprocessing.ranges import central_ranges
 from gpfc.preprocessing.scaling import Scaler
 
@@ -39,8 +41,10 @@ class TrainingTable:
         X, names, given_names, categories = inputs.as_named_table(X), None, None, {}
         if inputs.has_names(X):
             inputs.require_distinct(given_names := list(X.columns))
+            categories = X.attrs.get("categories", {})  # read_table has encoded its own
+            X = _without_identifiers(X)
             own = learn_categories(X) if encode else {}
-            categories = X.attrs.get("categories", {}) | own  # read_table has encoded its own
+            categories = categories | own
             X = encoded(X, own)
             inputs.require_distinct(names := list(X.columns))
         X, y = check_X_y(X, y, estimator=method, **inputs.ACCEPTED_ARRAYS)
@@ -55,6 +59,11 @@ class TrainingTable:
         X = X.tocsc() if sparse.issparse(X) else X
         weights = inputs.checked_weights(sample_weight, len(y))
         return cls(X, names, given_names, categories, *inputs.encode_labels(y), weights)
+
+    def set_aside(self) -> list[str]:
+        """Return the given columns that have become no feature."""
+        used = {*self.names, *self.categories}
+        return [name for name in self.given_names or [] if name not in used]
 
     def values(self, features: Ints | slice) -> Floats:
         """Return some columns, as a dense `values[sample, column]`."""
@@ -90,3 +99,14 @@ class TrainingTable:
             if coverage is not None:
                 intervals[block] = central_ranges(columns[block], coverage)
         return columns, Scaler(scaling, np.vstack(learnt)), None if coverage is None else intervals
+
+
+def _without_identifiers(X: pd.DataFrame) -> pd.DataFrame:
+    if not (names := identifier_columns(X)):
+        return X
+    if len(names) == X.shape[1]:
+        raise GpfcError(
+            f"The table has only ids, dates or free text: {listed(names)}. If a column is "
+            "categorical, give it the dtype 'category'."
+        )
+    return X.drop(columns=names)

@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from gpfc.methods.base.constructor import FeatureConstructor
 from gpfc.methods.base.declared import DeclaredEstimator, checked_values
 from gpfc.methods.base.fitted import FittedModelMixin
 from gpfc.methods.base.pickling import pickled_state, restored_state
+from gpfc.methods.formula_classifier.fingerprinting import fingerprints_of
 from gpfc.methods.formula_classifier.training import train
 from gpfc.model import explanation
 from gpfc.model.classifier import padded
@@ -156,8 +158,9 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
             The fitted classifier. If the fit fails or is interrupted, it stays as it was.
         """
         settings = self.checked_parameters()
-        trained = train(self.constructor, settings, X, y, sample_weight, groups)
-        return self._become(*trained)
+        model, fitted, names = train(self.constructor, settings, X, y, sample_weight, groups)
+        model = replace(model, fingerprints=fingerprints_of(model, X, y))
+        return self._become(model, fitted, names)
 
     def _become(self, model: Model, fitted: FeatureConstructor, names: Any) -> Self:
         assert model.classifier is not None

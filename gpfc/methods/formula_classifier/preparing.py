@@ -11,6 +11,7 @@ from gpfc.compiled import Ints
 from gpfc.errors import GpfcError
 from gpfc.model import inputs
 from gpfc.preprocessing.encoding import indicator_names
+from gpfc.preprocessing.identifiers import identifier_columns
 from gpfc.preprocessing.normalization import Normalization
 
 
@@ -20,6 +21,11 @@ def covariate_features(X: Any, covariates: Sequence[str]) -> list[str]:
         raise GpfcError("covariates are named columns, so X must be a DataFrame with names.")
     found = []
     for name in covariates:
+        if name in X.columns and identifier_columns(X[[name]]):
+            raise GpfcError(
+                f"covariates names {name!r}, which looks like ids, dates or free text. Make it "
+                "numbers or, if it is categorical, give it the dtype 'category'."
+            )
         own = indicator_names(name, X.attrs.get("categories", {}).get(name, []))
         if not (columns := [column for column in [name, *own] if column in X.columns]):
             raise GpfcError(f"covariates names {name!r}, which is no column of the table.")

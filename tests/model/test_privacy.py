@@ -1,0 +1,58 @@
+"""A model file gives away no training sample."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gpfc
+
+CASES = Path(__file__).parents[1] / "cases" / "defaults"
+
+
+def fitted(X, y, **options):
+    return gpfc.FormulaClassifier(gpfc.BoostedGPFC(random_state=0), **options).fit(X, y)
+
+
+def test_the_file_holds_no_mean_or_extreme_of_the_only_patient_of_a_class():
+    X, y = gpfc.read_table(CASES / "one_rare.csv", "dx")
+    model = fitted(X, y)
+    patient = X.loc[y == "rare", model.required_features_].to_numpy()[0]
+    ranges = json.loads(model.to_json())["ranges"]
+    by_column = [ranges["means"], *ranges["class_means"], *np.transpose(ranges["extremes"])]
+    assert not np.isclose(by_column, patient).any()
+    by_subtraction = 41 * np.array(ranges["means"]) - 20 * np.sum(ranges["class_means"], axis=0)
+    assert np.std(by_subtraction - patient) > np.mean(ranges["deviations"])
+    assert set(model.check(X)) == {""}
+
+
+def test_a_table_of_small_classes_leaves_no_class_means():
+    X = np.random.default_rng(0).normal(size=(8, 20))
+    ranges = json.loads(fitted(X, np.arange(8) % 2).to_json())["ranges"]
+    assert ranges["class_means"] == []
+    assert not np.isin(ranges["extremes"], X).any()
+
+
+def test_rows_that_could_be_guessed_have_no_fingerprints():
+    X = np.random.default_rng(0).integers(0, 2, (200, 4))
+    stored = json.loads(fitted(X, X[:, 0] & X[:, 1]).to_json())["fingerprints"]
+    assert (stored["rows"], stored["table"]) == ("", None)
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_names_and_dates_in_a_dataframe_are_set_aside_but_never_numbers(dtype, caplog):
+    X = pd.read_csv(CASES / "named.csv", dtype={"name": dtype})
+    y, days = X.pop("outcome"), pd.date_range("2031-01-01", periods=8).repeat(50)
+    more = {"seen": days, "born": days.strftime("%d/%m/%Y"), "patient": ["Pa", "Pb"] * 200}
+    X = X.assign(**more, sample_id=X.pop("age"))
+    model = fitted(X, y)
+    assert "'name', 'seen', 'born', 'patient'." in caplog.text
+    assert not re.search("Invented|2031|=Pa", model.to_json() + model.equation())
+    assert "sample_id" in model.selected_features_
+    without = X.drop(columns=["name", *more])
+    np.testing.assert_array_equal(model.predict_proba(X), fitted(without, y).predict_proba(without))
+    with pytest.raises(gpfc.GpfcError, match="'name', which looks like ids"):
+        fitted(X, y, covariates=["name"])
