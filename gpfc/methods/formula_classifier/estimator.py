@@ -293,7 +293,8 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
         Parameters
         ----------
         format : {'text', 'latex', 'python', 'r', 'excel'}, default='text'
-            The first two are for reading. The others compute `predict_proba` without gpfc.
+            The first two are for reading. The others compute `predict_proba` without gpfc, and
+            refuse a sample that is unlike the training data.
 
         Returns
         -------
