@@ -67,6 +67,8 @@ def fold_result(data, train, test):
 def folds(options):
     results = {}
     for data in data_sets(options.folder, options.sets):
+        text = data.X.select_dtypes(exclude="number")
+        data = data._replace(X=data.X.astype(dict.fromkeys(text, "category")))
         splits = StratifiedKFold(5, shuffle=True, random_state=0).split(data.X, data.labels)
         rows = [fold_result(data, *split) for split in splits]
         shape = "wide" if data.is_wide else "tall"

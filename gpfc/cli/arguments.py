@@ -46,8 +46,10 @@ def table_options(options: argparse.Namespace) -> Options:
 
 def data_files(options: argparse.Namespace) -> list[Path | None]:
     """Return DATA and its labels, which for a GCT file may be in a CLS file beside it."""
-    beside = options.data.parent.glob("*.cls") if ".gct" in options.data.name else []
-    return [options.data, table_options(options).labels, *beside]
+    from gpfc.io.reading import cls_beside
+
+    reading = table_options(options)
+    return [options.data, reading.labels, cls_beside(options.data, reading)]
 
 
 def add_force(parser: Any) -> None:

@@ -29,7 +29,9 @@ from gpfc.gp.user_code import explain
 from gpfc.methods.base.context import scoring_every_row, searching
 from gpfc.methods.base.loading import load
 from gpfc.methods.formula_classifier import FormulaClassifier
+from gpfc.model import model_file
 from gpfc.model.model import HistoryRow
+from gpfc.preprocessing.encoding import Categories, categories_read
 from gpfc.preprocessing.imputation import imputed
 from gpfc.results.schema import LATE_READS, Rows, RunKey
 
@@ -73,6 +75,7 @@ def execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: 
 
 def _execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: Dataset) -> Rows:
     began = time.perf_counter()
+    categories = data.X.attrs.get("categories", {})
     data, fold = _prepared(run, data)
     method, seed = _estimator(run), run.key.seed
     classifiers = {choice.id: choice for choice in run.classifiers}
@@ -101,7 +104,7 @@ def _execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data:
         rows["predictions"] += [names | row for row in _predictions(outcome, data, fold)]
     if run.searches:
         with scoring_every_row():
-            rows["individuals"] = [_individual(result, data, fold)]
+            rows["individuals"] = [_individual(result, data, fold, categories)]
         rows["history"] = result.fitted.history_.to_dict("records")
     estimators = [run.configuration.method.unfitted, *(c.unfitted for c in run.classifiers)]
     timings = {
@@ -162,10 +165,14 @@ def _predictions(outcome: Outcome, data: Dataset, fold: Fold) -> list[dict[str, 
     ]
 
 
-def _individual(result: FoldResult, data: Dataset, fold: Fold) -> dict[str, Any]:
+def _individual(
+    result: FoldResult, data: Dataset, fold: Fold, categories: Categories
+) -> dict[str, Any]:
     fitted, classes = result.fitted, np.array(data.classes)[data.labels]
     X_train, y_train = data.X.iloc[fold.train], classes[fold.train]
-    model = FormulaClassifier(FrozenEstimator(fitted)).fit(X_train, y_train)
+    model = FormulaClassifier(FrozenEstimator(fitted)).fit(X_train, y_train)._model
+    # A run sees only indicators. Its model needs the categories, to tell one that is unseen.
+    model = replace(model, categories=categories_read(list(model.names.values()), categories))
     # The formulas' values on evenly spaced samples let a report plot them without the data.
     n_samples = min(len(classes), _MOST_STORED_SAMPLES)
     samples = np.linspace(0, len(classes) - 1, n_samples).round().astype(int)
@@ -174,7 +181,7 @@ def _individual(result: FoldResult, data: Dataset, fold: Fold) -> dict[str, Any]
         "fitness": fitted.fitness_,
         "formulas": fitted.formulas_,
         "selected": fitted.selected_features_,
-        "model": model.to_json(),
+        "model": model_file.to_json(model),
         "random_state": fitted.random_state,
         "evaluations": fitted.evaluations_,
         "search_seconds": result.fit_seconds,

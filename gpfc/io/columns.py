@@ -23,7 +23,7 @@ _MONTH = (
     r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
     r"|oct(ober)?|(nov|dec)(ember)?)\.?"
 )
-_DATE = (
+DATE = (
     r"(?i)^([a-z]+day,? )?("
     r"(1[89]|2\d)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](1[89]|2\d)\d\d"
     r"|\d\d?/\d\d?/\d\d|[0-3]\d[-.][0-3]\d[-.]\d\d|(19|20)\d\d-(0\d|1[012])"
@@ -214,7 +214,7 @@ def _holds_dates(grid: Grid, column: int, has_words: bool) -> bool:
     if has_words:
         words = grid.cells.select(grid.words[:, column], [column]).select(slice(1000)).texts()
         is_mostly_words = grid.words[:, column].sum() > np.isfinite(grid.values[:, column]).sum()
-        return is_mostly_words and pc.mean(pc.match_substring_regex(words, _DATE)).as_py() >= 0.8
+        return is_mostly_words and pc.mean(pc.match_substring_regex(words, DATE)).as_py() >= 0.8
     if grid.transposed or not _DATE_NAME.fullmatch(grid.names[column]):
         return False
     values = grid.values[np.isfinite(grid.values[:, column]), column]

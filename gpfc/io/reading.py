@@ -187,13 +187,14 @@ def read(
     that are named in `if_present` are read along with `wanted`.
 
     For training, `X.attrs["categories"]` maps each one-hot encoded column to its levels. With
-    `wanted`, `X.attrs["values"]` maps each categorical column that was used to its rows' text.
+    `wanted`, `X.attrs["values"]` maps each categorical column that was used to its rows' text, and
+    `X.attrs["rows"]` names those rows.
     """
     samples = _samples(path, options, wanted)
     grid, uses_own_labels = samples.grid, wanted is None or needs_labels
     if not uses_own_labels:
         grid.target = None
-    labels = options.labels or (_cls_beside(path, options) if uses_own_labels else None)
+    labels = options.labels or (cls_beside(path, options) if uses_own_labels else None)
     joined = _join(samples, labels, options) if labels else []
     with _naming(path):
         if wanted is not None and sources_in([grid.target or ""], wanted):
@@ -373,6 +374,8 @@ def _table(
     X, grid = features.X, samples.grid
     if grid.ids is not None:
         X.index = pd.Index(grid.ids, name=next(iter(samples.names)))
+    if X.attrs.get("values"):
+        X.attrs["rows"] = X.index.tolist()
     account = [printable(line) for line in summary(samples.path, features, y, groups) + grid.notes]
     y = None if y is None else y.set_axis(X.index)
     return UserTable(X, y, groups, account, genes_in_rows=grid.transposed)
@@ -421,7 +424,8 @@ def _sample_names(grid: Grid, options: Options, wanted: Sequence[str]) -> dict[s
     return {grid.names[c]: grid.texts(c) for c in found[:1] + (others if options.labels else [])}
 
 
-def _cls_beside(path: Path, options: Options) -> Path | None:
+def cls_beside(path: Path, options: Options) -> Path | None:
+    """Return the labels file that a GCT file has by its name alone."""
     stem, gct, _ = path.name.partition(".gct")
     labels = path.with_name(f"{stem}.cls")
     return labels if gct and not options.target and labels.is_file() else None

@@ -20,7 +20,7 @@ _WHO = (
     "patient|subject|subj|donor|individual|participant|proband|volunteer|person|animal|mouse|host"
 )
 _CODE = "id|identifier|name|no|nr|num|number|code|barcode"
-_SUBJECT = re.compile(
+SUBJECT_NAME = re.compile(
     rf"{_WHO}|(.* )?({_WHO}|pat|pt|case|record) ?({_CODE})( .)?|id( ({_WHO}))?|pid|mrn|usubjid"
 )
 # What a study is laid out by. Such a column is no subject, however many values it has.
@@ -92,7 +92,7 @@ def _columns_of_codes(
     places = {grid.names[column]: column for column in columns}
     for name in places | grid.annotations:
         words = words_of(name)
-        is_subject = _SUBJECT.fullmatch(words)
+        is_subject = SUBJECT_NAME.fullmatch(words)
         is_named = is_subject or ID_NAME.fullmatch(name)
         if name == target or not (is_named or name in outer or name in grid.annotations):
             continue
@@ -146,7 +146,7 @@ def _usual_levels(values: pa.Array) -> float:
 
 def _is_named_as_subjects(name: str, values: pa.Array, n_levels: int) -> bool:
     """An `animal` that is a cat, a dog or a horse is a category, as is a `donor` of yes or no."""
-    if n_levels < 3 or not _SUBJECT.fullmatch(words_of(name)):
+    if n_levels < 3 or not SUBJECT_NAME.fullmatch(words_of(name)):
         return False
     return bool(ID_NAME.fullmatch(name)) or n_levels >= _FEWEST_LEVELS or _has_digits(values)
 

@@ -111,8 +111,12 @@ def _texts(X: pd.DataFrame, column: str, categories: Sequence[str]) -> list[str 
     if column in X.columns:
         inputs.require_distinct(list(X[[column]].columns))
         return as_texts(X[column])
-    texts = X.attrs.get("values", {}).get(column)
-    if texts is None or len(texts) != len(X):
+    if (texts := X.attrs.get("values", {}).get(column)) is None:
+        return None
+    rows = pd.Index(X.attrs.get("rows", []))
+    if rows.is_unique and X.index.nlevels == 1 and X.index.isin(rows).all():
+        texts = [texts[row] for row in rows.get_indexer(X.index)]  # they may be sorted or fewer
+    if len(texts) != len(X):
         return None
     names = pd.Index(indicator_names(column, categories))
     present = names.isin(X.columns)

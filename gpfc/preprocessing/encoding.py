@@ -77,3 +77,9 @@ def indicator_sources(names: Sequence[str], categories: Categories) -> np.ndarra
 def are_indicators(names: Sequence[str], categories: Categories) -> np.ndarray:
     """Mark the features that stand for a category."""
     return pd.notna(indicator_sources(names, categories))
+
+
+def categories_read(names: Sequence[str], categories: Categories) -> Categories:
+    """Return the categories of the columns that some features were encoded from."""
+    encoded = set(indicator_sources(names, categories))
+    return {column: own for column, own in categories.items() if column in encoded}

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpfc.io.columns import _DATE, MOST_LEVELS
+from gpfc.io.columns import DATE, MOST_LEVELS
 from gpfc.io.names import ID_NAME, words_of
-from gpfc.io.subjects import _SUBJECT
+from gpfc.io.subjects import SUBJECT_NAME
 
 
 def identifier_columns(X: pd.DataFrame) -> list[str]:
@@ -28,7 +28,7 @@ def _identifies(name: str, column: pd.Series) -> bool:
     words = distinct[pd.to_numeric(distinct.astype(str), errors="coerce").isna()].astype(str)
     if words.empty or pd.api.types.infer_dtype(distinct) == "boolean":
         return False
-    is_named = ID_NAME.fullmatch(name) or _SUBJECT.fullmatch(words_of(name))
+    is_named = ID_NAME.fullmatch(name) or SUBJECT_NAME.fullmatch(words_of(name))
     if is_named and not is_declared:
         return True
     if 2 * len(words) <= len(distinct):
@@ -36,5 +36,5 @@ def _identifies(name: str, column: pd.Series) -> bool:
     most_levels = max(5, len(column) // 2)
     if is_declared:
         return len(distinct) > most_levels
-    is_date = pc.match_substring_regex(pa.array(words[:1000].tolist(), pa.string()), _DATE)
+    is_date = pc.match_substring_regex(pa.array(words[:1000].tolist(), pa.string()), DATE)
     return len(distinct) > min(MOST_LEVELS, most_levels) or pc.mean(is_date).as_py() >= 0.8

@@ -84,11 +84,18 @@ assert not {{"ray", "hydra"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     written = pd.read_csv("p.csv", dtype=str)
-    assert list(written) == ["id", "predicted", "probability_normal", "probability_tumour"]
+    assert list(written) == [
+        "id",
+        "predicted",
+        "probability_normal",
+        "probability_tumour",
+        "warning",
+    ]
     assert (written.id[0], written.predicted.tolist()) == ("'=P0", here.predict(X).tolist())
-    np.testing.assert_array_equal(written.iloc[:, 2:].map(float), here.predict_proba(X))
+    np.testing.assert_array_equal(written.iloc[:, 2:4].map(float), here.predict_proba(X))
     run("transform m.json new.csv --output f.parquet")
-    np.testing.assert_array_equal(pd.read_parquet("f.parquet").set_index("id"), here.transform(X))
+    features = pd.read_parquet("f.parquet").drop(columns=["id", "warning"])
+    np.testing.assert_array_equal(features, here.transform(X))
 
 
 def test_fit_warns_of_hours_and_of_a_model_that_holds_samples(run, monkeypatch):

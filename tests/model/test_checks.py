@@ -184,6 +184,18 @@ def test_an_unseen_category_is_a_missing_value_from_a_file_or_a_dataframe(clinic
         assert (high[1] > low[1] + 0.1).all()
 
 
+def test_a_category_is_unseen_if_the_training_part_of_a_file_lacked_it(clinic, tmp_path):
+    _, X, y = clinic
+    X.assign(state=y).to_csv(file := tmp_path / "t.csv", index=False)
+    encoded, y = gpfc.read_table(file, "state")
+    model = classifier().fit(encoded[X.smoker != "former"], y[X.smoker != "former"])
+    new = gpfc.read_table(file, columns=model.required_features_)[0]
+    for table in X, new:
+        some = table.sort_values("age")[:50]
+        is_unseen = model.check(some).str.contains("'former' in 'smoker'")
+        assert is_unseen.tolist() == (X.smoker[some.index] == "former").tolist()
+
+
 def test_a_method_that_takes_no_missing_values_refuses_an_unseen_category(clinic):
     _, X, y = clinic
     encoded = pd.get_dummies(X[["smoker"]], prefix_sep="=", dtype=float)

@@ -200,12 +200,11 @@ class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, A
             conditional = self._conditional(settings, columns, inputs)
             inputs, conditional = conditional.features(), conditional.compact()
         values, names = table.values(inputs), [table.names[feature] for feature in inputs]
-        encoded = set(indicator_sources(names, table.categories))
         coverage, custom = self._coverage(settings), custom_among(settings["functions"])
         return {
             "parameters": settings,
             "names": dict(zip(inputs.tolist(), names, strict=True)),
-            "categories": {name: own for name, own in table.categories.items() if name in encoded},
+            "categories": table.seen_categories(names),
             "ranges": TrainingRanges.fit(
                 values.T, table.labels, are_indicators(names, table.categories)
             ),

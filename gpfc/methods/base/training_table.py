@@ -1,6 +1,7 @@
 """From the table that `fit` is given to the scaled columns that a search reads."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,13 @@ from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
 from gpfc.io.grid import MOST_CELLS, listed
 from gpfc.model import inputs
-from gpfc.preprocessing.encoding import Categories, encoded, learn_categories
+from gpfc.preprocessing.encoding import (
+    Categories,
+    categories_read,
+    encoded,
+    indicator_names,
+    learn_categories,
+)
 from gpfc.preprocessing.identifiers import identifier_columns
 from gpfc.preprocessing.ranges import central_ranges
 from gpfc.preprocessing.scaling import Scaler
@@ -64,6 +71,18 @@ class TrainingTable:
         """Return the given columns that have become no feature."""
         used = {*self.names, *self.categories}
         return [name for name in self.given_names or [] if name not in used]
+
+    def seen_categories(self, read: list[str]) -> Categories:
+        """Return the categories behind some features. A part of a table may lack some of them."""
+        places = {name: place for place, name in enumerate(self.names)} if self.categories else {}
+
+        def is_seen(name: str) -> bool:
+            return name in read or name not in places or (self.X[:, places[name]] == 1).any()
+
+        return {
+            column: list(compress(own, map(is_seen, indicator_names(column, own))))
+            for column, own in categories_read(read, self.categories).items()
+        }
 
     def values(self, features: Ints | slice) -> Floats:
         """Return some columns, as a dense `values[sample, column]`."""
