@@ -15,7 +15,7 @@ from folds import first_fold
 
 from gpfc import MultGPFC, read_results
 from gpfc.cluster.connection import local_ray
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 from gpfc.methods.base.context import searching
 
 _MEASURED_DRIVER = """
@@ -67,7 +67,7 @@ def driver(folder: Path) -> None:
             print(f"{n_runs:,} runs {what} in {time.monotonic() - began:.1f} s, {usage}")
 
 
-class MeteredHosts(LocalHosts):
+class MeteredExecutors(LocalExecutors):
     """Pickles each call and answer as Ray's workers do, and times the shards separately."""
 
     n_bytes, shard_seconds = 0, 0.0
@@ -101,14 +101,14 @@ def traffic(_folder: Path) -> None:
     MultGPFC(population_size=4, generations=2).fit(X, y)  # compiles
     print(f"A call costs its sender {_seconds_per_call() * 1e3:.2f} ms")
     for n_shards, n_islands in (16, 1), (64, 1), (1024, 1), (64, 64), (1024, 1024):
-        hosts, began = MeteredHosts(n_shards), time.process_time()
-        with searching(hosts):
+        executors, began = MeteredExecutors(n_shards), time.process_time()
+        with searching(executors):
             MultGPFC(islands=n_islands, early_stop=False, random_state=0).fit(X[train], y[train])
-        first = time.process_time() - began - hosts.shard_seconds
+        first = time.process_time() - began - executors.shard_seconds
         print(
-            f"{n_shards} shards, {n_islands} islands: {hosts.n_bytes / 50e6:.1f} MB, "
+            f"{n_shards} shards, {n_islands} islands: {executors.n_bytes / 50e6:.1f} MB, "
             f"the first worker's own {first * 20:.0f} ms, "
-            f"all shards' {hosts.shard_seconds * 20:.0f} ms"
+            f"all shards' {executors.shard_seconds * 20:.0f} ms"
         )
 
 

@@ -23,7 +23,7 @@ from gpfc.compiled import Floats, Ints
 from gpfc.evaluation.removal import with_values_removed
 from gpfc.experiment.check_config import checked_sweep
 from gpfc.experiment.compose import compose_sweep
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 from gpfc.gp.evolution.search import Search
 from gpfc.gp.trees.population import size, trees_of
 from gpfc.methods.base.constructor import FeatureConstructor
@@ -46,17 +46,17 @@ class Race:
 
     def fit(self, estimator: FeatureConstructor, X: Floats, labels: Ints) -> None:
         warm_up(estimator, X, labels)
-        hosts = LocalHosts()
+        executors = LocalExecutors()
         # A search holds its samples sorted by class.
-        observer = partial(self._time_peer, hosts, np.sort(labels)) if self._make_peer else None
+        observer = partial(self._time_peer, executors, np.sort(labels)) if self._make_peer else None
         began = time.process_time()
-        with searching(hosts, observer):
+        with searching(executors, observer):
             estimator.set_params(early_stop=False).fit(X, labels)
         self._seconds += time.process_time() - began
         self._individuals += estimator.evaluations_
 
-    def _time_peer(self, hosts: LocalHosts, labels: Ints, row: HistoryRow, _: int) -> None:
-        paused, shard = time.process_time(), hosts.shards[0]
+    def _time_peer(self, executors: LocalExecutors, labels: Ints, row: HistoryRow, _: int) -> None:
+        paused, shard = time.process_time(), executors.shards[0]
         if row.generation == 0:
             self._peer = self._make_peer(shard.search, labels, row.search)
         slots = random.sample(range(size(shard.population)), self._sample_size)

@@ -14,7 +14,7 @@ from folds import first_fold
 
 from gpfc import MultGPFC
 from gpfc.fitness.balanced_accuracy import balanced_accuracy
-from gpfc.gp.evolution.shard import Report, Shard
+from gpfc.gp.evolution.shard import Shard, ShardReport
 from gpfc.gp.interpreter.points import clear_non_finite
 
 SAMPLE = 500  # of each generation's new individuals
@@ -25,7 +25,7 @@ def share_of_trees_saved(dataset: str) -> float:
     model, random = MultGPFC(early_stop=False, random_state=0), np.random.default_rng(0)
     evaluate, saved = Shard._evaluate, []
 
-    def watched(shard: Shard, generation: int, slots: Any, new: Any, known: Any) -> Report:
+    def watched(shard: Shard, generation: int, slots: Any, new: Any, known: Any) -> ShardReport:
         report = evaluate(shard, generation, slots, new, known)
         fitness, n_trees = report.scores.fitness, shard.population.n_trees
         entrants = random.integers(len(fitness), size=(len(fitness), model.tournament_size))

@@ -4,7 +4,7 @@ from gpfc.experiment.check_config import checked_sweep
 from gpfc.experiment.compose import compose_sweep
 from gpfc.experiment.plan_runs import make_plan
 from gpfc.experiment.run import execute
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 from gpfc.results.writing import writing
 
 SMALL = ["method.population_size=40", "method.generations=3", "method.max_depth=3"]
@@ -25,7 +25,7 @@ def store(folder, *arguments, accuracy=None, keep=lambda key: True, config_dir=N
             config = run.key.config
             if not (accuracy and config in made):
                 made[config] = execute(
-                    LocalHosts(1, None), lambda _: None, run, plan.datasets[config]
+                    LocalExecutors(1, None), lambda _: None, run, plan.datasets[config]
                 )
             rows = made[config]
             given = {"accuracy": accuracy(run.key)} if accuracy else {}

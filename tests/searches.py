@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 from gpfc.gp.evolution.loop import evolve
 from gpfc.gp.evolution.search import Search
 from gpfc.gp.evolution.selection import Tournament
@@ -37,16 +37,16 @@ def search_for_large_outputs(columns):
     return Search(columns, Largest(), primitives, BREEDING, 50, 6, Tournament(7), 1, True, KEY)
 
 
-class GrowingHosts(LocalHosts):
+class GrowingExecutors(LocalExecutors):
     """One more host joins in each generation."""
 
     def __len__(self):
         return len(self.shards) + 1
 
 
-def course_of(search, hosts):
+def course_of(search, executors):
     course = []
-    for state in evolve(search, hosts):
+    for state in evolve(search, executors):
         front = state.archive.front()
         trees = [tree.tolist() for tree in state.best_trees]
         front = front.fitness.tolist(), as_lists(front.individuals)

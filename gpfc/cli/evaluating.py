@@ -16,13 +16,13 @@ from gpfc.errors import GpfcError, printable
 from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimate import Validation, fixed_model_estimate
 from gpfc.io.categories import key_of
-from gpfc.io.grid import listed
 from gpfc.io.reading import UserTable, read
 from gpfc.methods.base.loading import load
 from gpfc.model.checks import check
 from gpfc.model.model import Model
 from gpfc.model.new_samples import new_samples
 from gpfc.report.terminal import plain_console
+from gpfc.wording import listed
 
 
 def evaluate(options: argparse.Namespace) -> None:

@@ -58,7 +58,7 @@ class Usage(NamedTuple):
 
 
 class Pool:
-    """Keeps up to `max_workers` workers, each of which first calls `prepare(hosts)`.
+    """Keeps up to `max_workers` workers, each of which first calls `prepare(executors)`.
 
     A worker that shows no sign of life for `worker_timeout` seconds is replaced. Messages for the
     user are passed to `say`.

@@ -46,7 +46,7 @@ def share(value: Any) -> Any:
 
 
 class Scheduler:
-    """Makes the pool's workers call `function(hosts, set_status, run, data)` for each task.
+    """Makes the pool's workers call `function(executors, set_status, run, data)` for each task.
 
     With `full_teams`, a task waits until `most_shards` workers are idle, or until all are.
     Otherwise it starts on one worker, and others join it only when no task is waiting. In

@@ -16,7 +16,7 @@ import ray
 
 from gpfc.cluster.pickling import dumps
 from gpfc.cluster.sent_modules import SentModule, importing, in_use
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 from gpfc.gp.evolution.shard import Search, Shard
 
 THREADS = 3  # one for the run, one for `heartbeat`, and one for calls that arrive meanwhile
@@ -43,7 +43,7 @@ class Worker:
         time.sleep(seconds)
 
     def prepare(self, function: Callable[..., None]) -> None:
-        function(LocalHosts())
+        function(LocalExecutors())
         self._ready_at = time.monotonic(), time.process_time()
 
     def usage(self) -> tuple[int, float, float]:
@@ -55,10 +55,10 @@ class Worker:
         return self._n_shards, elapsed, used
 
     def run(self, ticket: int, helpers: list[Any], function: Callable[..., Any], *task: Any) -> Any:
-        """Call `function(hosts, set_status, *task)`, with shards here and on the helpers."""
+        """Call `function(executors, set_status, *task)`, with shards here and on the helpers."""
         self.offer(ticket, helpers)
         try:
-            return function(TeamHosts(self, self._helpers[ticket]), self._set_status, *task)
+            return function(TeamExecutors(self, self._helpers[ticket]), self._set_status, *task)
         finally:
             self._status = None
             del self._helpers[ticket]
@@ -88,7 +88,7 @@ class Worker:
             return pickle.dumps(method(self.shard, *arguments))
 
 
-class TeamHosts:
+class TeamExecutors:
     """Runs the first shard in the lead, and one in each helper. Helpers may join during a run."""
 
     def __init__(self, lead: Worker, helpers: list[Any]) -> None:

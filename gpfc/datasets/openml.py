@@ -11,9 +11,10 @@ from sklearn.datasets import fetch_openml
 
 from gpfc.datasets.download import data_folder
 from gpfc.errors import GpfcError, printable
-from gpfc.io.grid import listed, require_size
+from gpfc.io.grid import require_size
 from gpfc.io.options import Options
 from gpfc.io.reading import UserTable, read
+from gpfc.wording import listed
 
 
 def read_openml(data_id: int, options: Options) -> tuple[str, UserTable]:

@@ -13,9 +13,9 @@ from gpfc.datasets.openml import read_openml
 from gpfc.errors import GpfcError, printable, unknown
 from gpfc.evaluation.dataset import Dataset
 from gpfc.experiment.user_tables import dataset_of, read_test_file
-from gpfc.io.grid import listed
 from gpfc.io.options import Options, respelled
 from gpfc.io.reading import read
+from gpfc.wording import listed
 
 _AS_KEY = "dataset.{}".format
 

@@ -24,7 +24,7 @@ from gpfc.experiment import provenance
 from gpfc.experiment.choices import ClassifierChoice
 from gpfc.experiment.late_reads import noting_reads
 from gpfc.experiment.run_config import Configuration
-from gpfc.gp.evolution.hosts import Hosts
+from gpfc.gp.evolution.executors import Executors
 from gpfc.gp.user_code import explain
 from gpfc.methods.base.context import scoring_every_row, searching
 from gpfc.methods.base.loading import load
@@ -56,14 +56,16 @@ class Status(NamedTuple):
     generations: int
 
 
-def execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: Dataset) -> Rows:
+def execute(
+    executors: Executors, set_status: Callable[[Status], None], run: Run, data: Dataset
+) -> Rows:
     """Do a run. Any failure becomes a message here, where the traceback has the user's line."""
     codes = {choice.config: choice.code for choice in run.classifiers if choice.config}
     codes[run.key.config] = run.configuration.method.code
     modules = tuple(module for code in codes.values() for module in code.modules)
     try:
         with importing(modules), noting_reads(codes) as reads:
-            rows = _execute(hosts, set_status, run, data)
+            rows = _execute(executors, set_status, run, data)
         return rows | {LATE_READS: reads} if reads else rows
     except GpfcError as error:
         raise GpfcError(str(error)) from None
@@ -73,7 +75,9 @@ def execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: 
         raise GpfcError(explain(error)) from None
 
 
-def _execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data: Dataset) -> Rows:
+def _execute(
+    executors: Executors, set_status: Callable[[Status], None], run: Run, data: Dataset
+) -> Rows:
     began = time.perf_counter()
     categories = data.X.attrs.get("categories", {})
     data, fold = _prepared(run, data)
@@ -90,7 +94,7 @@ def _execute(hosts: Hosts, set_status: Callable[[Status], None], run: Run, data:
 
     is_classifier = run.configuration.method.is_classifier
     functions = {} if is_classifier else {id: c.function(seed) for id, c in classifiers.items()}
-    with searching(hosts, observe), threadpool_limits(1):
+    with searching(executors, observe), threadpool_limits(1):
         result = evaluate_fold(method, data, fold, functions, score_training_rows=True)
     rows: Rows = {"scores": [], "predictions": []}
     for outcome in result.outcomes:

@@ -12,12 +12,12 @@ from gpfc.errors import GpfcError, printable
 from gpfc.evaluation.dataset import Dataset
 from gpfc.io.categories import indicators
 from gpfc.io.counts import ready_to_normalize, sequencing_counts
-from gpfc.io.grid import listed
 from gpfc.io.grouping import identical_rows
 from gpfc.io.options import Options
 from gpfc.io.reading import UserTable, read
 from gpfc.methods.formula_classifier.preparing import normalized
 from gpfc.preprocessing.encoding import indicator_names
+from gpfc.wording import listed
 
 
 def read_test_file(path: Path, options: Options, file: Path, training: UserTable) -> UserTable:

@@ -20,7 +20,7 @@ from gpfc.compiled.cache import cache_folder
 from gpfc.evaluation.dataset import Dataset
 from gpfc.experiment.run import Run
 from gpfc.fitness.tree_accuracy import MOST_MASKED_SAMPLES
-from gpfc.gp.evolution.hosts import Hosts, LocalHosts
+from gpfc.gp.evolution.executors import Executors, LocalExecutors
 from gpfc.gp.evolution.search import Search
 from gpfc.methods import is_built_in
 from gpfc.methods.base.constructor import FeatureConstructor
@@ -38,7 +38,9 @@ _SMALL: dict[str, Any] = {
 Fits = Mapping[str, tuple[FeatureConstructor, Ints]]  # estimators and labels, by what they compile
 
 
-def warm_up_for(runs: Sequence[Run], datasets: Mapping[str, Dataset]) -> Callable[[Hosts], None]:
+def warm_up_for(
+    runs: Sequence[Run], datasets: Mapping[str, Dataset]
+) -> Callable[[Executors], None]:
     """Return what each worker calls first."""
     fits = {}
     for config, asked in {run.key.config: run.configuration for run in runs}.items():
@@ -65,13 +67,13 @@ def _small_and_without_user_code(constructor: FeatureConstructor) -> FeatureCons
     return type(constructor)(**plain | _SMALL)
 
 
-def _warm_up(fits: Fits, classifiers: Sequence[str], hosts: Hosts) -> None:
+def _warm_up(fits: Fits, classifiers: Sequence[str], executors: Executors) -> None:
     parts: dict[str, Callable[[], object]] = {}
     if fits:
-        parts["engine"] = partial(_fit, GPFC(**_SMALL), np.arange(4) % 2, hosts)
+        parts["engine"] = partial(_fit, GPFC(**_SMALL), np.arange(4) % 2, executors)
     parts |= {f"fitness of {what}": partial(_score, *fit) for what, fit in fits.items()}
     parts |= {name: partial(_classify, name) for name in classifiers}
-    whole = {what: partial(_fit, *fit, hosts) for what, fit in fits.items()}
+    whole = {what: partial(_fit, *fit, executors) for what, fit in fits.items()}
     for name, part in parts.items():
         _once_per_node(name, part, wait=False)
     for name, part in (parts | whole).items():
@@ -92,10 +94,10 @@ def _once_per_node(name: str, compile_part: Callable[[], object], wait: bool) ->
     return False
 
 
-def _fit(constructor: FeatureConstructor, labels: Ints, hosts: Hosts) -> None:
+def _fit(constructor: FeatureConstructor, labels: Ints, executors: Executors) -> None:
     X = np.linspace(0, 1, 2 * len(labels)).reshape(-1, 2)
     X[0, 0] = np.nan if constructor.accepts_missing_values() else 0
-    with searching(hosts):
+    with searching(executors):
         constructor.fit(X, labels)
 
 
@@ -103,7 +105,7 @@ class _ScoredError(Exception):
     """Ends a fit before it breeds any tree."""
 
 
-class _OnlyFitness(LocalHosts):
+class _OnlyFitness(LocalExecutors):
     def hold(self, search: Search, _slots: Sequence[range]) -> None:
         if callable(search.fitness):
             outputs = np.linspace(0, 1, search.columns.shape[1])[None]

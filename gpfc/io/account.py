@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from gpfc.io.columns import Features
-from gpfc.io.grid import Grid, listed
+from gpfc.io.grid import Grid
+from gpfc.wording import counted, listed
 
 
 def summary(
@@ -13,7 +14,7 @@ def summary(
 ) -> list[str]:
     """Describe the table's size, its classes and its groups."""
     counts = len(features.X), features.n_features, features.n_missing
-    size = ", ".join(map(_counted, counts, ["sample", "feature", "missing cell"]))
+    size = ", ".join(map(counted, counts, ["sample", "feature", "missing cell"]))
     lines = [f"Read {path.name}: {size}."]
     if y is not None:
         sizes = y.value_counts(sort=False).sort_values(ascending=False, kind="stable")
@@ -22,10 +23,6 @@ def summary(
     if groups is not None and groups.name is not None:
         lines.append(f"Groups in {groups.name!r}: {groups.nunique():,}.")
     return lines
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def column_notes(grid: Grid, features: Features) -> list[str]:

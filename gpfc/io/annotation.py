@@ -7,8 +7,9 @@ from gpfc.errors import GpfcError, printable
 from gpfc.io.formats import is_binary, read_grid
 from gpfc.io.formats.delimited import read_delimited
 from gpfc.io.formats.opening import naming_damage, read_text
-from gpfc.io.grid import Grid, listed
+from gpfc.io.grid import Grid
 from gpfc.io.options import Options
+from gpfc.wording import listed
 
 # The names of a column of gene symbols, the best first.
 _SYMBOLS = ["genesymbol", "symbol", "hgncsymbol", "genename", "externalgenename", "ilmngene"]

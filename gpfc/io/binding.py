@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from gpfc.errors import GpfcError
 from gpfc.io.categories import key_of
 from gpfc.io.columns import sources_in
-from gpfc.io.grid import Grid, listed
+from gpfc.io.grid import Grid
 from gpfc.io.names import layout_advice
+from gpfc.wording import listed
 
 
 def name_repeats_for_a_model(grid: Grid) -> dict[str, str]:

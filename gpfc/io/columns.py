@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
 from gpfc.io.categories import indicators, unified
-from gpfc.io.grid import Grid, listed, require_size
+from gpfc.io.grid import Grid, require_size
 from gpfc.io.names import ID_NAME
 from gpfc.io.numbers import AMOUNT, LIMIT
 from gpfc.io.strays import refusal_of_words
+from gpfc.wording import listed
 
 MOST_LEVELS = 100
 COUNTER = "it counts the rows"

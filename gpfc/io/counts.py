@@ -11,9 +11,9 @@ import pandas as pd
 from gpfc.errors import printable
 from gpfc.io.chance import differs_by_class, some_of
 from gpfc.io.columns import are_indicators
-from gpfc.io.grid import listed
 from gpfc.io.names import words_of
 from gpfc.io.reading import UserTable
+from gpfc.wording import listed
 
 # Whole numbers that are often kept beside counts.
 _COVARIATE = re.compile(

@@ -9,11 +9,12 @@ import pyarrow as pa
 from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells
 from gpfc.io.columns import Features, all_features, sources_in, these_features
-from gpfc.io.grid import Grid, listed
+from gpfc.io.grid import Grid
 from gpfc.io.names import find
 from gpfc.io.numbers import parse_numbers
 from gpfc.io.options import Options
 from gpfc.io.targets import annotation_of
+from gpfc.wording import listed
 
 
 def named_covariates(grid: Grid, options: Options, taken: Collection[object]) -> list[str]:

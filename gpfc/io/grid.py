@@ -142,10 +142,3 @@ def kept_apart(names: Sequence[str]) -> list[str]:
 def as_texts(values: Sequence[str]) -> np.ndarray:
     """Return strings as the kind of array that a grid's ids and annotations are."""
     return np.array(values, dtype=object)
-
-
-def listed(items: Sequence[object] | np.ndarray, most: int = 8) -> str:
-    """Return the first few items and the last one, for a message."""
-    few = [*items] if len(items) <= most else [*items[: most - 1], ..., items[-1]]
-    plain = (item.item() if isinstance(item, np.generic) else item for item in few)
-    return ", ".join("..." if item is ... else repr(item)[:60] for item in plain)

@@ -10,8 +10,8 @@ import pyarrow as pa
 from gpfc.errors import GpfcError
 from gpfc.io.chance import some_of
 from gpfc.io.columns import are_indicators
-from gpfc.io.grid import listed
 from gpfc.io.subjects import SAMPLE_NAMES, codes_of, repeats
+from gpfc.wording import listed
 
 _ENOUGH_GROUPS = 10  # to fill the usual number of folds
 

@@ -13,11 +13,12 @@ from gpfc.errors import GpfcError
 from gpfc.io.formats import read_grid
 from gpfc.io.formats.expression import read_cls
 from gpfc.io.formats.opening import naming_damage, read_text
-from gpfc.io.grid import Grid, as_texts, listed
+from gpfc.io.grid import Grid, as_texts
 from gpfc.io.matching import Pairing, pairings
 from gpfc.io.names import ID_NAME, find_column
 from gpfc.io.numbers import parse_numbers
 from gpfc.io.options import Options
+from gpfc.wording import listed
 
 CONFLICT = "\0"  # stands for the values of a sample that the file lists twice, if they differ
 

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
-from gpfc.io.grid import Grid, listed
+from gpfc.io.grid import Grid
+from gpfc.wording import listed
 
 # A column with such a name identifies samples or subjects.
 ID_NAME = re.compile(

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells, buffers_of, mask_of
-from gpfc.io.grid import REASONS_FOR_MISSING, USUAL_MISSING, Grid, listed
+from gpfc.io.grid import REASONS_FOR_MISSING, USUAL_MISSING, Grid
 from gpfc.io.options import Options
+from gpfc.wording import listed
 
 # A detection limit, such as <0.01.
 LIMIT = re.compile(r"[<>≤≥]=? ?[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")

@@ -18,7 +18,7 @@ from gpfc.io.account import column_notes, summary
 from gpfc.io.columns import COUNTER, Features, all_features, exclude_identifiers, sources_in
 from gpfc.io.covariates import covariate_features, model_features, named_covariates, side_by_side
 from gpfc.io.formats import read_grid
-from gpfc.io.grid import Grid, listed
+from gpfc.io.grid import Grid
 from gpfc.io.grouping import kept_together
 from gpfc.io.labels import add_labels
 from gpfc.io.leaks import refuse_leaks
@@ -30,6 +30,7 @@ from gpfc.io.subjects import repeats, subject_columns
 from gpfc.io.targets import groups_of, labels_of
 from gpfc.io.tools import apply_to_samples_in_rows
 from gpfc.io.transpose import transposed
+from gpfc.wording import listed
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells, buffers_of
-from gpfc.io.grid import Grid, listed, require_rough_size, require_size, require_text_size
+from gpfc.io.grid import Grid, require_rough_size, require_size, require_text_size
+from gpfc.wording import listed
 
 ROW_NAMES = "sample"  # what a first column with no name is called
 _ROWS_NEAR_THE_HEADER = 400

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gpfc.errors import GpfcError
-from gpfc.io.grid import Grid, listed
+from gpfc.io.grid import Grid
 from gpfc.io.numbers import LIMIT
+from gpfc.wording import listed
 
 _MOST_COLUMNS_IN_DETAIL = 10
 _MOST_COLUMNS_NAMED = 200

@@ -10,9 +10,10 @@ import pandas as pd
 
 from gpfc.errors import GpfcError
 from gpfc.io.categories import key_of, unified
-from gpfc.io.grid import Grid, listed
+from gpfc.io.grid import Grid
 from gpfc.io.labels import CONFLICT
 from gpfc.io.names import find
+from gpfc.wording import listed
 
 
 def labels_of(grid: Grid, target: str, classes: Sequence[str]) -> pd.Series:

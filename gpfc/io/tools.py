@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gpfc.io.cells import mask_of
-from gpfc.io.grid import Grid, listed
+from gpfc.io.grid import Grid
+from gpfc.wording import listed
 
 # What spreadsheets and people call a last row or column of sums.
 TOTAL = re.compile(r"(?i)(grand )?totals?:?|sums?:?")

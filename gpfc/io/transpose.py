@@ -8,11 +8,12 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from gpfc.errors import GpfcError
-from gpfc.io.grid import Grid, as_texts, listed
+from gpfc.io.grid import Grid, as_texts
 from gpfc.io.names import find_column, first_row_is_data
 from gpfc.io.numbers import AMOUNT, parse_numbers
 from gpfc.io.options import Options
 from gpfc.io.tools import TOTAL, Tool, exclude_bookkeeping, matching, tools_of
+from gpfc.wording import listed
 
 # Columns that describe genes, as in the tables of featureCounts, cBioPortal and GenePattern.
 _ABOUT_GENES = re.compile(

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from gpfc.compiled import Floats
-from gpfc.io.grid import listed
 from gpfc.model.explanation import class_could_change
 from gpfc.model.model import Model
 from gpfc.model.new_samples import NewSamples
 from gpfc.model.training_ranges import LARGEST, TrainingRanges
 from gpfc.model.unlike_samples import Verdicts, judge
 from gpfc.model.unlike_tables import unlike_any_one_class, unlike_columns
+from gpfc.wording import listed
 
 _MOST_NAMED = 5
 _MOST_OFF_THE_SCALE = 0.05  # of a table's samples; fewer can be ordinary outliers

@@ -12,7 +12,7 @@ from gpfc.experiment import run as running
 from gpfc.experiment.check_config import checked_sweep
 from gpfc.experiment.compose import compose_sweep
 from gpfc.experiment.plan_runs import make_plan
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 from gpfc.preprocessing.imputation import imputed
 
 
@@ -91,7 +91,7 @@ def arms(genes, tmp_path):
 
 
 def execute(run, data):
-    return running.execute(LocalHosts(), lambda _: None, run, data)
+    return running.execute(LocalExecutors(), lambda _: None, run, data)
 
 
 def test_every_arm_gets_the_same_missing_values(arms, monkeypatch):

@@ -10,7 +10,7 @@ from gpfc import cli
 from gpfc.experiment import driver
 from gpfc.experiment.plan_runs import unfinished_runs
 from gpfc.experiment.run import execute
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 from gpfc.launch import main
 from gpfc.results.writing import locked, writing
 
@@ -31,7 +31,7 @@ def done(genes, tmp_path, monkeypatch):
             for run in unfinished_runs(plan, writer):
                 runs.append(run)
                 data = plan.datasets[run.key.config]
-                writer.add_run(run.key, execute(LocalHosts(), lambda _: None, run, data))
+                writer.add_run(run.key, execute(LocalExecutors(), lambda _: None, run, data))
 
     monkeypatch.setattr(driver, "run_sweep", run_sweep)
     return runs

@@ -19,7 +19,7 @@ from gpfc.experiment.compose import compose_sweep
 from gpfc.experiment.plan_runs import make_plan
 from gpfc.experiment.run import execute
 from gpfc.experiment.warm_up import warm_up_for
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 
 UNCHECKED = py_compile.PycInvalidationMode.UNCHECKED_HASH
 MINE = '''"""A study."""
@@ -183,7 +183,7 @@ def test_a_file_that_a_factory_reads_counts_only_where_it_is_read():
 def test_a_run_imports_a_file_as_it_was_hashed_and_refuses_one_that_was_not(monkeypatch):
     def n_features(made):
         [run] = made.runs
-        rows = execute(LocalHosts(), lambda _: None, run, made.datasets[run.key.config])
+        rows = execute(LocalExecutors(), lambda _: None, run, made.datasets[run.key.config])
         return rows["scores"][0]["n_features"]
 
     monkeypatch.syspath_prepend("study")
@@ -272,10 +272,10 @@ def test_a_changed_classifier_scores_again_and_the_report_tells_the_two_apart():
 WORKER = """
 import pickle, sys
 from gpfc.experiment.run import execute
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 runs, datasets = pickle.load(sys.stdin.buffer)
 for run in runs:
-    rows = execute(LocalHosts(), lambda _: None, run, datasets[run.key.config])
+    rows = execute(LocalExecutors(), lambda _: None, run, datasets[run.key.config])
     print(run.key.method, rows["scores"][0]["classifier"], rows["scores"][0]["n_features"])
 """
 
@@ -293,7 +293,7 @@ def test_the_code_runs_in_a_process_that_cannot_see_its_files():
 def test_the_warm_up_runs_none_of_the_users_code():
     Path("loud.py").write_text("def fitness(features, labels):\n    raise SystemError\n")
     made = plan("method=gpfc", "method.engine=deap", "method.fitness=loud.py:fitness")
-    warm_up_for(made.runs, made.datasets)(LocalHosts())
+    warm_up_for(made.runs, made.datasets)(LocalExecutors())
     with pytest.raises(gpfc.GpfcError, match="SystemError"):
         store(
             Path("out"),

@@ -10,7 +10,7 @@ from searches import (
     BREEDING,
     KEY,
     PRIMITIVES,
-    GrowingHosts,
+    GrowingExecutors,
     as_lists,
     course_of,
     search_for_large_outputs,
@@ -19,7 +19,7 @@ from searches import (
 from gpfc.fitness.sample_errors import DefaultErrors
 from gpfc.gp.evolution import pareto, shard
 from gpfc.gp.evolution.costs import node_costs
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 from gpfc.gp.evolution.loop import evolve
 from gpfc.gp.evolution.selection import SELECTIONS, Tournament
 from gpfc.gp.evolution.selection.protocol import Candidates, Selected, select_parents
@@ -144,11 +144,11 @@ def test_exactly_the_individuals_that_overflow_get_the_worst_fitness():
 def test_shared_trees_and_inherited_scores_give_each_individual_its_own_fitness(monkeypatch):
     columns = np.random.default_rng(0).normal(size=(10, 9))
     monkeypatch.setattr(shard, "_BATCH_VALUES", 200)
-    hosts, reports = LocalHosts(), []
+    executors, reports = LocalExecutors(), []
     advance = Shard.advance
     monkeypatch.setattr(Shard, "advance", lambda *a: reports.append(advance(*a)) or reports[-1])
-    for _ in islice(evolve(search_for_large_outputs(columns), hosts), 1, None):
-        individuals = [population.trees_of(hosts.shards[0].population, s) for s in range(50)]
+    for _ in islice(evolve(search_for_large_outputs(columns), executors), 1, None):
+        individuals = [population.trees_of(executors.shards[0].population, s) for s in range(50)]
         assert reports[-1].scores.fitness.tolist() == [
             evaluate(t, columns).max() for t in individuals
         ]
@@ -174,18 +174,22 @@ def test_the_number_of_shards_changes_nothing(selection):
         selection=selection if callable(selection) else SELECTIONS[selection](7),
         errors=DefaultErrors(np.arange(9) % 3),
     )
-    one = course_of(search, LocalHosts())
+    one = course_of(search, LocalExecutors())
     assert one[-1].archive != one[0].archive
-    for others in *map(LocalHosts, [2, 3, 7, 60]), GrowingHosts():
+    for others in *map(LocalExecutors, [2, 3, 7, 60]), GrowingExecutors():
         assert course_of(search, others) == one
         assert len(others.shards) > 1
 
 
 def test_the_front_holds_what_no_individual_of_any_generation_dominates(monkeypatch):
     monkeypatch.setattr(pareto, "_MOST_UNMERGED", 3)
-    columns, hosts, seen = np.random.default_rng(0).normal(size=(10, 9)), LocalHosts(2), set()
-    for state in evolve(search_for_large_outputs(columns), hosts):  # noqa: B007
-        for trees in (trees for one in hosts.shards for trees in as_lists(one.population)):
+    columns, executors, seen = (
+        np.random.default_rng(0).normal(size=(10, 9)),
+        LocalExecutors(2),
+        set(),
+    )
+    for state in evolve(search_for_large_outputs(columns), executors):  # noqa: B007
+        for trees in (trees for one in executors.shards for trees in as_lists(one.population)):
             seen.add((evaluate(trees, columns).max(), sum(map(len, trees))))
     expected = [(f, n) for f, n in seen if sum(g >= f and m <= n for g, m in seen) == 1]
     front = state.archive.front()
@@ -210,10 +214,13 @@ def test_each_node_takes_its_cost_from_the_fitness():
 
 def test_local_search_fills_its_slots_with_the_best_individual_but_for_one_leaf():
     search = search_for_large_outputs(np.random.default_rng(0).normal(size=(10, 9)))
-    search, hosts = replace(search, breeding=BREEDING._replace(neighbours=(1, 50))), LocalHosts()
-    first, _ = islice(evolve(search, hosts), 2)
+    search, executors = (
+        replace(search, breeding=BREEDING._replace(neighbours=(1, 50))),
+        LocalExecutors(),
+    )
+    first, _ = islice(evolve(search, executors), 2)
     best = np.concatenate(first.best_trees)
-    children = hosts.shards[0].population.nodes.reshape(50, len(best))
+    children = executors.shards[0].population.nodes.reshape(50, len(best))
     assert set((children != best).sum(axis=1)) == {0, 1}
     assert not nodes.is_function(
         np.where(children != best, [children, children * 0 + best], 0)

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from searches import GrowingHosts, as_lists, course_of, search_for_large_outputs
+from searches import GrowingExecutors, as_lists, course_of, search_for_large_outputs
 
 import gpfc
 from gpfc.fitness.sample_errors import DefaultErrors
 from gpfc.gp.evolution import islands
-from gpfc.gp.evolution.hosts import LocalHosts
+from gpfc.gp.evolution.executors import LocalExecutors
 from gpfc.gp.evolution.loop import evolve
 from gpfc.gp.evolution.selection import SELECTIONS
 from gpfc.gp.interpreter.points import evaluate
@@ -23,18 +23,18 @@ def on_islands(**changes):
 @pytest.mark.parametrize("selection", SELECTIONS)
 def test_the_number_of_hosts_changes_nothing(selection, monkeypatch):
     search = on_islands(selection=SELECTIONS[selection](7), errors=DefaultErrors(np.arange(9) % 3))
-    one = course_of(search, LocalHosts())
+    one = course_of(search, LocalExecutors())
     assert len(one) == 8
-    for others in *map(LocalHosts, [2, 3, 7]), GrowingHosts():
+    for others in *map(LocalExecutors, [2, 3, 7]), GrowingExecutors():
         assert course_of(search, others) == one
         assert 1 < len(others.shards) <= 3
     monkeypatch.setattr(islands, "_MOST_GENERATIONS_PER_CALL", 1)
-    assert course_of(search, LocalHosts()) == one
+    assert course_of(search, LocalExecutors()) == one
 
 
 def best_by_island(search):
     return np.array(
-        [[r.best_fitness for r in rs] for rs in islands.generations(search, LocalHosts())]
+        [[r.best_fitness for r in rs] for rs in islands.generations(search, LocalExecutors())]
     )
 
 
@@ -42,7 +42,7 @@ def test_without_migration_each_island_is_a_search_of_its_own():
     search = on_islands(migration_interval=100)
     for k, size in enumerate([16, 17, 17]):
         alone = replace(search, islands=1, population_size=size, key=search.key + k)
-        expected = [state.best_fitness for state in evolve(alone, LocalHosts())]
+        expected = [state.best_fitness for state in evolve(alone, LocalExecutors())]
         assert best_by_island(search)[:, k].tolist() == expected
 
 
@@ -58,18 +58,18 @@ def test_the_best_move_one_island_on_after_every_interval():
 
 
 def test_a_migrant_brings_its_trees_with_its_score():
-    hosts = LocalHosts()
-    list(evolve(on_islands(migration_interval=1), hosts))
-    for island in hosts.shards[0].kept.values():
+    executors = LocalExecutors()
+    list(evolve(on_islands(migration_interval=1), executors))
+    for island in executors.shards[0].kept.values():
         individuals = as_lists(island.individuals)
         assert island.scores.fitness.tolist() == [evaluate(t, COLUMNS).max() for t in individuals]
 
 
 def test_the_first_island_to_be_solved_ends_the_search(monkeypatch):
     search = on_islands(migration_interval=100)
-    course = [state.best_fitness for state in evolve(search, LocalHosts())]
+    course = [state.best_fitness for state in evolve(search, LocalExecutors())]
     monkeypatch.setattr(search.fitness, "perfect", course[3])
-    stopped = [state.best_fitness for state in evolve(search, LocalHosts(2))]
+    stopped = [state.best_fitness for state in evolve(search, LocalExecutors(2))]
     assert 1 < len(stopped) < 8
     assert stopped == course[: course.index(course[3]) + 1]
 

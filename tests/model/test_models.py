@@ -34,7 +34,7 @@ NOT_AS_REPEATED_ROWS = dict.fromkeys(
 
 
 @parametrize_with_checks(
-    [FormulaClassifier(GPMFC(**SMALL | {"generations": 3}))],
+    [FormulaClassifier(GPMFC(purity="entropy", **SMALL | {"generations": 3}))],
     expected_failed_checks=lambda _: NOT_AS_REPEATED_ROWS,
 )
 def test_scikit_learn_conventions(estimator, check):

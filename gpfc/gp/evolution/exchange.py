@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gpfc.compiled import Ints
-from gpfc.gp.evolution.hosts import Hosts
+from gpfc.gp.evolution.executors import Executors
 from gpfc.gp.evolution.shard import Shard
 from gpfc.gp.evolution.variation import NO_DONOR
 from gpfc.gp.trees import population
@@ -16,7 +16,7 @@ from gpfc.gp.trees.population import Population
 
 
 def with_imports(
-    parents: Sequence[Ints], keeps: Sequence[range], held: Sequence[range], hosts: Hosts
+    parents: Sequence[Ints], keeps: Sequence[range], held: Sequence[range], executors: Executors
 ) -> Iterator[tuple[Population, Ints]]:
     """Yield, for each shard of the next generation, its imports and its parents renumbered.
 
@@ -35,7 +35,7 @@ def with_imports(
     sent = sent[np.diff(sent, prepend=-1) > 0]
     parts = np.split(sent, np.searchsorted(sent, [part.start for part in held[1:]]))
     requests = [(places - part.start,) for places, part in zip(parts, held, strict=True)]
-    pool = population.concatenate(hosts.each(Shard.export, requests))
+    pool = population.concatenate(executors.each(Shard.export, requests))
     for own, kept, far, (places, numbers) in zip(parents, keeps, is_foreign, wanted, strict=True):
         renumbered = np.where(own == NO_DONOR, NO_DONOR, own - kept.start)
         renumbered[far] = len(kept) + numbers

@@ -13,11 +13,11 @@ import numpy as np
 
 from gpfc.compiled import Ints
 from gpfc.gp.evolution import scores
-from gpfc.gp.evolution.hosts import Hosts
-from gpfc.gp.evolution.places import select, split
+from gpfc.gp.evolution.executors import Executors
+from gpfc.gp.evolution.parent_selection import select, split
 from gpfc.gp.evolution.scores import Scores, rows_of
 from gpfc.gp.evolution.search import Search
-from gpfc.gp.evolution.shard import Report, Shard
+from gpfc.gp.evolution.shard import Shard, ShardReport
 from gpfc.gp.trees import population
 from gpfc.gp.trees.population import Population
 
@@ -53,24 +53,25 @@ def count_of(search: Search) -> int:
     return min(search.islands, most_islands(search.population_size, search.elitism))
 
 
-def generations(search: Search, hosts: Hosts) -> Iterator[list[Report]]:
+def generations(search: Search, executors: Executors) -> Iterator[list[ShardReport]]:
     """Yield each generation's reports, in the order of the islands and without their scores."""
     count, interval, first = count_of(search), search.migration_interval, 0
     held: list[range] = []
     arrivals: dict[int, Group] = {}
     while first < search.generations:
         moved: dict[int, Group] = {}
-        if (parts := split(count, len(hosts))) != held:  # at first, and when hosts have joined
-            for islands in hosts.each(_give_up, [() for _ in held]) if held else []:
+        parts = split(count, len(executors))
+        if parts != held:  # at first, and when executors have joined
+            for islands in executors.each(_give_up, [() for _ in held]) if held else []:
                 moved |= islands
-            hosts.hold(search, held := parts)
+            executors.hold(search, held := parts)
         next_migration = -(-max(first, 1) // interval) * interval
         stop = min(next_migration + 1, first + _MOST_GENERATIONS_PER_CALL, search.generations)
         calls = [
             (part, range(first, stop), *({k: d[k] for k in part if d} for d in (moved, arrivals)))
             for part in held
         ]
-        reports, migrants = zip(*chain(*hosts.each(_evolve_all, calls)), strict=True)
+        reports, migrants = zip(*chain(*executors.each(_evolve_all, calls)), strict=True)
         yield from map(list, zip(*reports, strict=False))  # a solved island ends the search
         arrivals = dict(enumerate(migrants[-1:] + migrants[:-1])) if stop > next_migration else {}
         first = stop
@@ -86,7 +87,7 @@ def _evolve_all(
     numbers: range,
     moved: Mapping[int, Group],
     arrivals: Mapping[int, Group],
-) -> list[tuple[list[Report], Group]]:
+) -> list[tuple[list[ShardReport], Group]]:
     """Run some generations on each of a host's islands. Return its reports and its migrants."""
     search, results = host.search, []
     count = count_of(search)
@@ -129,7 +130,7 @@ def _settled(migrants: Group, island: Group, search: Search) -> Group:
     return both.at(places)
 
 
-def _evolve(shard: Shard, island: Group | None, numbers: range) -> tuple[list[Report], Group]:
+def _evolve(shard: Shard, island: Group | None, numbers: range) -> tuple[list[ShardReport], Group]:
     search, reports = shard.search, []
     for number in numbers:
         if island is None:

@@ -11,12 +11,12 @@ from gpfc.errors import GpfcError
 from gpfc.gp import user_code
 from gpfc.gp.evolution import islands
 from gpfc.gp.evolution.exchange import with_imports
-from gpfc.gp.evolution.hosts import Hosts
+from gpfc.gp.evolution.executors import Executors
+from gpfc.gp.evolution.parent_selection import select, split
 from gpfc.gp.evolution.pareto import Archive
-from gpfc.gp.evolution.places import select, split
 from gpfc.gp.evolution.scores import WORST_FITNESS, concatenate, rows_of
 from gpfc.gp.evolution.search import Search
-from gpfc.gp.evolution.shard import Report, Shard
+from gpfc.gp.evolution.shard import Shard, ShardReport
 from gpfc.gp.trees.population import empty, trees_of
 
 
@@ -31,13 +31,13 @@ class Generation(NamedTuple):
     archive: Archive  # later generations add to it
 
 
-def evolve(search: Search, hosts: Hosts) -> Iterator[Generation]:
+def evolve(search: Search, executors: Executors) -> Iterator[Generation]:
     """Run a search, and yield its state after every generation."""
     if search.islands > 1 and search.adaptation:
         raise GpfcError("A search whose fitness adapts has one population. Set islands=1.")
     model = islands.generations if islands.count_of(search) > 1 else _generations
     archive = Archive()
-    for number, reports in enumerate(model(search, hosts)):
+    for number, reports in enumerate(model(search, executors)):
         if search.adaptation or not number:  # an adapted fitness differs from the earlier ones
             best, archive = _leader(reports), Archive()
         best = max(best, _leader(reports), key=lambda report: report.best_fitness)
@@ -56,11 +56,11 @@ def evolve(search: Search, hosts: Hosts) -> Iterator[Generation]:
             return
 
 
-def _generations(search: Search, hosts: Hosts) -> Iterator[list[Report]]:
+def _generations(search: Search, executors: Executors) -> Iterator[list[ShardReport]]:
     """Evolve one population, with a shard on each host, and yield each generation's reports."""
-    held, slots = split(search.population_size, len(hosts)), np.arange(search.population_size)
-    hosts.hold(search, held)
-    reports: list[Report] = hosts.each(Shard.start, [() for _ in held])
+    held, slots = split(search.population_size, len(executors)), np.arange(search.population_size)
+    executors.hold(search, held)
+    reports: list[ShardReport] = executors.each(Shard.start, [() for _ in held])
     first = _leader(reports)
     for number in count(1):
         yield reports
@@ -70,22 +70,22 @@ def _generations(search: Search, hosts: Hosts) -> Iterator[list[Report]]:
         scores = concatenate([report.scores for report in reports], search.fitness)
         sizes = np.concatenate([report.sizes for report in reports])
         slots, parents = select(search, scores, sizes, slots, number)
-        parts = split(len(slots), len(hosts))
+        parts = split(len(slots), len(executors))
         keeps = held if parts == held else [range(0)] * len(parts)  # new shards start empty
         shares = [slice(part.start, part.stop) for part in parts]
         needs = [(empty(search.breeding.n_trees), parents)]  # a single shard has every parent
         if len(held) > 1 or parts != held:
-            needs = list(with_imports([parents[share] for share in shares], keeps, held, hosts))
+            needs = list(with_imports([parents[share] for share in shares], keeps, held, executors))
         calls = [
             (number, slots[share], *need, rows_of(scores, parents[share, 0]), adapted)
             for share, need in zip(shares, needs, strict=True)
         ]
         if parts != held:
-            hosts.hold(search, held := parts)
-        reports = hosts.each(Shard.advance, calls)
+            executors.hold(search, held := parts)
+        reports = executors.each(Shard.advance, calls)
 
 
-def _leader(reports: list[Report]) -> Report:
+def _leader(reports: list[ShardReport]) -> ShardReport:
     """Return the report with the fittest individual. The lowest slot wins a tie."""
     return max(reports, key=lambda report: (report.best_fitness, -report.best_slot))
 

@@ -25,7 +25,7 @@ _BATCH_VALUES, _TALL = 2**20, 256
 MOST_ERRORS = 100_000_000  # in a generation; selection holds a few copies of them
 
 
-class Report(NamedTuple):
+class ShardReport(NamedTuple):
     """What a shard tells the loop about its individuals."""
 
     scores: Scores
@@ -58,7 +58,7 @@ class Shard:
         other.search, other._slots = search, range(search.population_size)
         return other
 
-    def start(self) -> Report:
+    def start(self) -> ShardReport:
         """Make and score the random first generation."""
         search, slots = self.search, self._slots
         self.population = self._variation.initialise(
@@ -78,7 +78,7 @@ class Shard:
         parents: Ints,
         inherited: Scores,
         fitness: Fitness | None = None,
-    ) -> Report:
+    ) -> ShardReport:
         """Breed and score the children for `slots`, in which siblings are next to each other.
 
         `parents` counts through this shard's individuals and then `imports`. A child that equals
@@ -94,7 +94,9 @@ class Shard:
         changed = np.flatnonzero(~population.equals_parent(self.population, pool, parents))
         return self._evaluate(generation, slots, changed, inherited)
 
-    def _evaluate(self, generation: int, slots: Ints, new: Ints, known: Scores | None) -> Report:
+    def _evaluate(
+        self, generation: int, slots: Ints, new: Ints, known: Scores | None
+    ) -> ShardReport:
         """Score the individuals at the places `new`. The others have their rows in `known`."""
         nodes, starts, n_trees = self.population
         of_trees, of_individuals = population.fingerprints(self.population)
@@ -111,7 +113,7 @@ class Shard:
         fitness, sizes = result.fitness, bounds[1:] - bounds[:-1]
         fittest = np.flatnonzero(fitness == fitness.max())
         best = int(fittest[slots[fittest].argmin()])
-        return Report(
+        return ShardReport(
             result,
             of_individuals,
             sizes,

@@ -8,10 +8,11 @@ import numpy as np
 from gpfc.errors import GpfcError
 from gpfc.io.cells import tidied
 from gpfc.io.formats.splitting import split_rows
-from gpfc.io.grid import MISSING, USUAL_MISSING, Grid, as_texts, listed
+from gpfc.io.grid import MISSING, USUAL_MISSING, Grid, as_texts
 from gpfc.io.options import Options
 from gpfc.io.rows import grid_of
 from gpfc.io.transpose import transposed
+from gpfc.wording import listed
 
 # Submitters write `n/a` for a class of samples, such as those that had no treatment.
 _MISSING_IN_GEO = MISSING - USUAL_MISSING | {"", "null", "na", "nan"}

@@ -15,9 +15,10 @@ import pyarrow.parquet as pq
 from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells
 from gpfc.io.formats.opening import from_extra, naming_damage
-from gpfc.io.grid import Grid, as_texts, listed, require_size, require_text_size
+from gpfc.io.grid import Grid, as_texts, require_size, require_text_size
 from gpfc.io.options import Options
 from gpfc.io.rows import ROW_NAMES
+from gpfc.wording import listed
 
 # R stores a date as days, and a time as seconds, since 1970.
 _R_TIMES = {

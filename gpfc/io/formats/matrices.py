@@ -9,8 +9,9 @@ from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells
 from gpfc.io.formats.frames import text_of
 from gpfc.io.formats.opening import from_extra, naming_damage
-from gpfc.io.grid import Grid, as_texts, listed, require_size
+from gpfc.io.grid import Grid, as_texts, require_size
 from gpfc.io.options import Options
+from gpfc.wording import listed
 
 
 def read_matlab(path: Path, _options: Options) -> Grid:

@@ -11,9 +11,10 @@ from python_calamine import CalamineSheet, CalamineWorkbook
 
 from gpfc.errors import GpfcError
 from gpfc.io.formats.frames import text_of
-from gpfc.io.grid import Grid, listed, require_size, require_text_size
+from gpfc.io.grid import Grid, require_size, require_text_size
 from gpfc.io.options import Options
 from gpfc.io.rows import Rows, blocks_of, grid_of, header_place
+from gpfc.wording import listed
 
 _PIECE = 2**22  # bytes
 _PLACE = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^>/]*>')  # of a cell that has content

@@ -17,7 +17,6 @@ from gpfc.classifiers.logistic import Logistic
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
 from gpfc.gp.trees.python_functions import custom_among
-from gpfc.io.grid import listed
 from gpfc.methods import is_built_in
 from gpfc.methods.base.fitted import FittedModelMixin
 from gpfc.methods.base.parameters import SearchParameters
@@ -34,6 +33,7 @@ from gpfc.preprocessing.conditional_intervals import ConditionalIntervals
 from gpfc.preprocessing.encoding import are_indicators, indicator_sources
 from gpfc.preprocessing.scaling import Scaler
 from gpfc.validation import checked_value, one_of
+from gpfc.wording import listed
 
 _LOG = logging.getLogger("gpfc")
 

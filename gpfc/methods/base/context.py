@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from gpfc.gp.evolution.hosts import Hosts
+from gpfc.gp.evolution.executors import Executors
 from gpfc.model.model import HistoryRow
 
 Observer = Callable[[HistoryRow, int], None]  # given each generation, and the number of searches
@@ -17,7 +17,7 @@ Forecast = Callable[[float], None]  # given, before a fit, the seconds that it m
 
 
 class SearchContext(NamedTuple):
-    hosts: Hosts | None  # None for as many threads as the estimator's n_jobs
+    executors: Executors | None  # None for as many threads as the estimator's n_jobs
     observer: Observer | None
     forecast: Forecast | None
 
@@ -27,10 +27,12 @@ CURRENT: ContextVar[SearchContext | None] = ContextVar("search context", default
 
 @contextmanager
 def searching(
-    hosts: Hosts | None = None, observer: Observer | None = None, forecast: Forecast | None = None
+    executors: Executors | None = None,
+    observer: Observer | None = None,
+    forecast: Forecast | None = None,
 ) -> Iterator[None]:
     """Make every fit within the block use these, and print nothing of its own."""
-    token = CURRENT.set(SearchContext(hosts, observer, forecast))
+    token = CURRENT.set(SearchContext(executors, observer, forecast))
     try:
         yield
     finally:

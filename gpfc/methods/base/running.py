@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from joblib import effective_n_jobs
 
+from gpfc.gp.evolution.executors import Executors, LocalExecutors
 from gpfc.gp.evolution.forecast import seconds_for
-from gpfc.gp.evolution.hosts import Hosts, LocalHosts
 from gpfc.gp.evolution.loop import evolve
 from gpfc.gp.evolution.pareto import Front
 from gpfc.gp.evolution.search import Search
@@ -24,40 +24,40 @@ from gpfc.model.model import FrontRow, HistoryRow
 LONG_FIT_SECONDS = 3600
 
 
-class Outcome(NamedTuple):
+class SearchResults(NamedTuple):
     fitness: float  # the mean over the searches
     evaluations: int
     history: list[HistoryRow]
     pareto_front: list[FrontRow]
 
 
-def run_searches(searches: Searches, builder: SearchBuilder, names: Sequence[str]) -> Outcome:
+def run_searches(searches: Searches, builder: SearchBuilder, names: Sequence[str]) -> SearchResults:
     """Run each search, and add its best trees to `builder.found` before the next one is made."""
     settings = builder.settings
     observer = _print_generation if settings["verbose"] else None
     context = CURRENT.get() or SearchContext(None, observer, _warn_if_long)
-    if context.hosts:
-        return _run_on(context.hosts, context, searches, builder, names)
+    if context.executors:
+        return _run_on(context.executors, context, searches, builder, names)
     n_threads = effective_n_jobs(settings["n_jobs"])
     with ThreadPoolExecutor(n_threads) as threads:
-        hosts = LocalHosts(n_threads, threads if n_threads > 1 else None)
-        return _run_on(hosts, context, searches, builder, names)
+        executors = LocalExecutors(n_threads, threads if n_threads > 1 else None)
+        return _run_on(executors, context, searches, builder, names)
 
 
 def _run_on(
-    hosts: Hosts,
+    executors: Executors,
     context: SearchContext,
     searches: Searches,
     builder: SearchBuilder,
     names: Sequence[str],
-) -> Outcome:
+) -> SearchResults:
     fitnesses, history, evaluations = [], [], 0
     front: list[FrontRow] = []
     for number, search in enumerate(searches):
         if context.forecast and not number:
-            n_useful = min(len(hosts), search.islands) if search.islands > 1 else len(hosts)
+            n_useful = min(len(executors), search.islands) if search.islands > 1 else len(executors)
             context.forecast(len(searches) * seconds_for(search) / n_useful)
-        for state in evolve(search, hosts):
+        for state in evolve(search, executors):
             evaluations += search.population_size
             history.append(
                 HistoryRow(
@@ -69,7 +69,7 @@ def _run_on(
         builder.found += state.best_trees
         fitnesses.append(state.best_fitness)
         front += _front_rows(number, search, state.archive.front(), names)
-    return Outcome(fmean(fitnesses or [0.0]), evaluations, history, front)
+    return SearchResults(fmean(fitnesses or [0.0]), evaluations, history, front)
 
 
 def _front_rows(

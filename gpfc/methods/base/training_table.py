@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
-from gpfc.io.grid import MOST_CELLS, listed
+from gpfc.io.grid import MOST_CELLS
 from gpfc.model import inputs
 from gpfc.preprocessing.encoding import (
     Categories,
@@ -24,6 +24,7 @@ from gpfc.preprocessing.encoding import (
 from gpfc.preprocessing.identifiers import identifier_columns
 from gpfc.preprocessing.ranges import central_ranges
 from gpfc.preprocessing.scaling import Scaler
+from gpfc.wording import listed
 
 _BLOCK_CELLS = 2**22  # are scaled at once, so that no step copies a large table whole
 

@@ -9,7 +9,7 @@ import numpy as np
 from gpfc.compiled import Floats
 from gpfc.methods.boosted.regression import Regression
 from gpfc.methods.boosted.score_test import squared_scales
-from gpfc.methods.boosted.table import Table
+from gpfc.methods.boosted.table import WorkingColumns
 from gpfc.methods.boosted.terms import Tree
 
 TERM_PENALTY = 0.05  # on a found term's weights, in units of its squared scale
@@ -23,7 +23,7 @@ class AdditiveModel:
     The others were found by search. They had to show evidence, and are hardly shrunk until the end.
     """
 
-    table: Table
+    table: WorkingColumns
     regression: Regression  # its feature k + 1 is term k
     panel: tuple[Tree, ...] = ()
     found: tuple[Tree, ...] = ()

@@ -17,7 +17,7 @@ from gpfc.methods.boosted.proposals import DEFAULT_MAX_NODES
 from gpfc.methods.boosted.regression import Regression
 from gpfc.methods.boosted.screening import Screening
 from gpfc.methods.boosted.stepwise import SEARCHES_PER_FORMULA, Stepwise
-from gpfc.methods.boosted.table import Table
+from gpfc.methods.boosted.table import WorkingColumns
 from gpfc.methods.boosted.terms import Tree, tidied
 
 FEATURES_PER_CLASS = 20
@@ -111,7 +111,7 @@ class Fitting:
 
     def _empty(self, features: Ints, rows: Ints, weights: Floats) -> AdditiveModel:
         regression = Regression.empty(self._labels[rows], self._n_classes, weights)
-        return AdditiveModel(Table.read(self._builder, features, rows), regression)
+        return AdditiveModel(WorkingColumns.read(self._builder, features, rows), regression)
 
     def _screening(self, rows: Ints) -> Screening:
         return Screening(
@@ -147,13 +147,16 @@ class Fitting:
         return rows[self._builder.random.random_sample(len(rows)) < chances]
 
     def _on_rows(
-        self, table: Table, trees: list[Tree], regression: Regression, rows: Ints
+        self, table: WorkingColumns, trees: list[Tree], regression: Regression, rows: Ints
     ) -> Regression:
         blocks = np.array_split(rows, ceil(len(rows) / MOST_ROWS))
-        values = [Table.read(self._builder, table.features, some).values(trees) for some in blocks]
+        values = [
+            WorkingColumns.read(self._builder, table.features, some).values(trees)
+            for some in blocks
+        ]
         return regression.on(np.hstack(values), self._labels[rows], self._weights[rows])
 
-    def _finish(self, table: Table, trees: list[Tree], regression: Regression) -> None:
+    def _finish(self, table: WorkingColumns, trees: list[Tree], regression: Regression) -> None:
         """Fit the weights on all rows, and hand over the formulas with the strongest first."""
         rows = np.flatnonzero(self._weights)
         if len(rows) > len(self._rows):

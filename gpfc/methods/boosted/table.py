@@ -28,7 +28,7 @@ def read_columns(builder: SearchBuilder, features: Ints, rows: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
-class Table:
+class WorkingColumns:
     """Some columns and rows of the training data. Its trees count the columns from 0."""
 
     features: Ints  # each column's position in the whole table

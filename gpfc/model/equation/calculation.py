@@ -10,11 +10,11 @@ from gpfc.errors import GpfcError
 from gpfc.gp.trees import nodes
 from gpfc.gp.trees.primitives import EXP_LIMIT, LOG_THRESHOLD
 from gpfc.gp.trees.printing import formula
-from gpfc.io.grid import listed
 from gpfc.model.equation.categories import MISSING, UNSEEN
 from gpfc.model.equation.parts import Equation, Input
 from gpfc.model.equation.refusals import Reading, refuse_unlike_sample
 from gpfc.model.equation.writer import Writer, number
+from gpfc.wording import listed
 
 Bounds = tuple[str, str]
 

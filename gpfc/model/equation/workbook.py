@@ -10,10 +10,10 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from gpfc.errors import GpfcError
 from gpfc.io.grid import MISSING as MISSING_TEXTS
-from gpfc.io.grid import listed
 from gpfc.model.equation.calculation import calculate
 from gpfc.model.equation.categories import FOLDED_LETTERS, MISSING, UNSEEN, described
 from gpfc.model.equation.parts import Equation
+from gpfc.wording import listed
 
 _FIRST_ROW = 3  # of the sample's values, counted from 0
 _MOST_ROWS = 1_048_576 - _FIRST_ROW

@@ -11,7 +11,7 @@ import pandas as pd
 from gpfc.report import statistics
 from gpfc.report.parts import Table, as_text, cell, plain_table
 from gpfc.report.sweep import published
-from gpfc.report.sweep.naming import counted, span
+from gpfc.report.sweep.naming import span
 from gpfc.report.sweep.repetitions import (
     CELL,
     PERCENTS,
@@ -21,6 +21,7 @@ from gpfc.report.sweep.repetitions import (
     samples,
 )
 from gpfc.report.sweep.study import Study, classifiers_of, on_main_features, ordered
+from gpfc.wording import counted
 
 _FIRST_SETS = ("constructed", "selected", "combined")
 _VERDICTS = {"wins": "-", "draws": "=", "losses": "+"}  # for the reference, by the other's mark

@@ -10,9 +10,9 @@ import pandas as pd
 
 from gpfc.report import statistics
 from gpfc.report.parts import Table, as_text, plain_table
-from gpfc.report.sweep.naming import counted
 from gpfc.report.sweep.repetitions import fold_differences, samples
 from gpfc.report.sweep.study import Study, classifiers_of, on_main_features
+from gpfc.wording import counted
 
 
 def generalisation(study: Study) -> Iterator[Table]:

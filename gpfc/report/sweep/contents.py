@@ -15,10 +15,11 @@ from gpfc.report.sweep.charts import overview
 from gpfc.report.sweep.comparisons import Ranking
 from gpfc.report.sweep.costs import costs
 from gpfc.report.sweep.main_table import main_table, with_classifier
-from gpfc.report.sweep.naming import counted, file_names
+from gpfc.report.sweep.naming import file_names
 from gpfc.report.sweep.remarks import remarks
 from gpfc.report.sweep.repetitions import of_repetitions, per_repetition
 from gpfc.report.sweep.study import MOST_DRAWN, Study, classifiers_of, read_study
+from gpfc.wording import counted
 
 
 class Report(NamedTuple):

@@ -9,7 +9,7 @@ from gpfc.evaluation.cross_validation import ITSELF
 from gpfc.report import statistics
 from gpfc.report.parts import Entry, Grid, cell
 from gpfc.report.sweep.comparisons import Ranking
-from gpfc.report.sweep.naming import counted, listed, span
+from gpfc.report.sweep.naming import span
 from gpfc.report.sweep.repetitions import (
     Sample,
     means_over_splits,
@@ -18,6 +18,7 @@ from gpfc.report.sweep.repetitions import (
     samples,
 )
 from gpfc.report.sweep.study import Study, on_main_features
+from gpfc.wording import counted, listed
 
 _PLACE = ["task", "arm"]
 
@@ -144,7 +145,7 @@ def _note(
     if not cells.whole.all():
         yield "In brackets: from fewer folds than the others, and so not compared."
     if absent := [arm for arm in study.arms if arm not in set(cells.arm)]:
-        yield f"Not in this table, as they have no such score: {listed(absent)}."
+        yield f"Not in this table, as they have no such score: {listed(absent, quoted=False)}."
     if ranking and (len(ranking.scores) < cells.task.nunique() or not ranking.uses_all):
         yield (
             f"The last two rows are of the {counted(len(ranking.scores), 'data set')} and the "

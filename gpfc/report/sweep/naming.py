@@ -116,19 +116,9 @@ def spelt(value: Any) -> str:
     )
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 def span(numbers: Collection[int]) -> str:
     """Return the least and the greatest of some whole numbers, or the one that they all are."""
     return " to ".join(map(str, sorted({min(numbers), max(numbers)})))
-
-
-def listed(names: Iterable[str], most: int = 6) -> str:
-    """Join the first few distinct names, and count the rest."""
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:most]) + f" and {len(distinct) - most} more" * (len(distinct) > most)
 
 
 def file_names(texts: Iterable[str]) -> dict[str, str]:

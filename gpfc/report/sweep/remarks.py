@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from gpfc.report.sweep.naming import counted, listed
 from gpfc.report.sweep.repetitions import CELL, REPETITION
 from gpfc.report.sweep.study import Study
+from gpfc.wording import counted, listed
 
 
 def remarks(study: Study, repetitions: pd.DataFrame) -> Iterator[str]:
@@ -21,14 +21,16 @@ def remarks(study: Study, repetitions: pd.DataFrame) -> Iterator[str]:
             f"{counted(row.planned, 'run')} ({row.missing / row.planned:.0%}) are missing."
         )
     if len(disputed := setups[setups.origin != ""]):
+        methods = listed(disputed.method.unique(), quoted=False)
         yield (
-            f"The folders give the same runs of {listed(disputed.method)} different scores, "
+            f"The folders give the same runs of {methods} different scores, "
             "perhaps from other library versions. Those are kept apart by their folder."
         )
     has_score = study.scores.score.notna().groupby([study.scores[c] for c in CELL]).any()
     if len(lacking := has_score[~has_score].reset_index()):
         names = lacking.setup.map(setups.arm) + " with " + lacking.classifier
-        yield f"These are left out, as they have no {metric.words}: {listed(names)}. {metric.needs}"
+        left_out = listed(dict.fromkeys(names), quoted=False)
+        yield f"These are left out, as they have no {metric.words}: {left_out}. {metric.needs}"
     scored = study.scores.dropna(subset="score")[[*CELL, *REPETITION]].drop_duplicates()
     used = scored.merge(repetitions[list(scored)], how="left", indicator="used")
     if n_unused := len(used[used.used == "left_only"].groupby(["setup", *REPETITION])):

@@ -8,13 +8,14 @@ import pandas as pd
 from rich.console import Console
 from rich.table import Table
 
-from gpfc.report.sweep.naming import classifier_names, counted, protocol, spelt
+from gpfc.report.sweep.naming import classifier_names, protocol, spelt
 from gpfc.report.sweep.pooling import CONFIGURATION
 from gpfc.report.sweep.reducing import MAIN_SETS
 from gpfc.report.terminal import empty_table
 from gpfc.results.reading import read_configs
 from gpfc.results.schema import KEY, RunKey, with_classifier_ids
 from gpfc.results.tables import StoredTables, opened
+from gpfc.wording import counted
 
 Configs = Mapping[str, Mapping[str, Any]]
 _MEASURES = {

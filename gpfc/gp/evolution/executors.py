@@ -8,7 +8,7 @@ from gpfc.gp.evolution.search import Search
 from gpfc.gp.evolution.shard import Shard
 
 
-class Hosts(Protocol):
+class Executors(Protocol):
     """Workers that hold one shard each. Their number may grow during a search."""
 
     def __len__(self) -> int: ...
@@ -20,7 +20,7 @@ class Hosts(Protocol):
         """Call a method of all those shards at once, each with its own arguments."""
 
 
-class LocalHosts:
+class LocalExecutors:
     """Shards in this process. The kernels release the GIL, so threads run them in parallel."""
 
     def __init__(self, count: int = 1, threads: Executor | None = None) -> None:
