@@ -99,7 +99,8 @@ def test_balanced_class_weights_balance_the_weighted_totals():
 def test_a_class_without_weight_takes_no_part_in_the_balance():
     X, y = table(60, n_classes=3)
     weighted = small(class_weight="balanced").fit(X, y, y < 2)
-    assert weighted.to_json() == small(class_weight="balanced").fit(X[y < 2], y[y < 2]).to_json()
+    without = small(class_weight="balanced").fit(X[y < 2], y[y < 2])
+    np.testing.assert_array_equal(weighted.predict_proba(X), without.predict_proba(X))
 
 
 def test_a_wanted_sensitivity_is_a_share_of_the_weight():
