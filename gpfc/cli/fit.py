@@ -37,7 +37,8 @@ def _add_model_options(group: Any) -> None:
         "--method",
         type=str.lower,
         choices=list(METHODS),
-        help=f"default: {next(iter(METHODS))}. Each takes missing values",
+        default="boosted",
+        help="default: boosted. Each takes missing values",
     )
     add(
         "--set",
@@ -67,7 +68,7 @@ def _add_model_options(group: Any) -> None:
         help="a table of probes and their gene symbols; each gene then counts once in the budget",
     )
     add("--class-weight", choices=["balanced"], help="let each class count equally")
-    add("--positive", metavar="CLASS", help="of two, the one to find; default: the later by name")
+    add("--positive", metavar="CLASS", help="of two, the one to find; default: by their names")
     add("--threshold", type=float, metavar="P", help="predict that class from this probability")
     add("--sensitivity", type=float, metavar="S", help="choose the threshold to find this share")
     add(

@@ -30,8 +30,7 @@ def unfitted_classifier(options: argparse.Namespace) -> FormulaClassifier:
 
 def _constructor(options: argparse.Namespace) -> FeatureConstructor:
     given = {name: value for name, _, value in (each.partition("=") for each in options.set)}
-    method = options.method or _default_method(set(given))
-    constructor = method_class(_FOR_MISSING_VALUES.get(method, method))()
+    method, constructor = options.method, _with_defaults(options.method)
     known = constructor.get_params()
     settings: dict[str, Any] = {
         "random_state": checked_value("--seed", Seed, options.seed),
@@ -41,7 +40,7 @@ def _constructor(options: argparse.Namespace) -> FeatureConstructor:
         settings["intervals"] = True
     for name, value in given.items():
         if name not in known:
-            raise unknown("parameter", name, known)
+            raise _unknown_parameter(name, method)
         if ".py:" in value:
             raise GpfcError(
                 "gpfc fit runs no Python files. Use such functions in Python or a sweep."
@@ -53,11 +52,15 @@ def _constructor(options: argparse.Namespace) -> FeatureConstructor:
     return constructor
 
 
-def _default_method(parameters: set[str]) -> str:
-    """The first in the table, unless --set is for RobustGPFC, the default of version 0.1.0."""
-    default = next(iter(METHODS))
-    of_default, of_robust = (method_class(name)().get_params() for name in (default, "robust"))
-    return "robust" if parameters & (of_robust.keys() - of_default.keys()) else default
+def _with_defaults(method: str) -> FeatureConstructor:
+    return method_class(_FOR_MISSING_VALUES.get(method, method))()
+
+
+def _unknown_parameter(name: str, method: str) -> GpfcError:
+    if owners := [other for other in METHODS if name in _with_defaults(other).get_params()]:
+        choices = " or ".join(f"--method {owner}" for owner in owners)
+        return GpfcError(f"The method {method} has no parameter {name!r}. Set {choices}.")
+    return unknown("parameter", name, _with_defaults(method).get_params())
 
 
 def _value(text: str) -> Any:

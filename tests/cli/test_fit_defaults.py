@@ -137,3 +137,11 @@ def test_no_public_table_is_refused_and_only_counts_are_normalised(shared):
         assert not table.subjects, path
         normalised |= {path.name.removesuffix(".csv.xz")} if method else set()
     assert normalised == {"cervical", "schubert", "colon_msi_rnaseq"}
+
+
+def test_a_parameter_of_another_method_leads_to_that_method(gpfc_in_cases):
+    values = [k * 7 % 9 / 4 for k in range(20)]
+    pd.DataFrame({"x": values, "class": list("abbab") * 4}).to_csv("t.csv", index=False)
+    command = f"fit t.csv --target class --output m.json --no-estimate {SMALL} pool_size=5"
+    assert "Set --method robust." in gpfc_in_cases(command, code=1)
+    assert "Saved m.json" in gpfc_in_cases(f"{command} --method robust")
