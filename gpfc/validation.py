@@ -52,6 +52,7 @@ def _in_order(pair: Sequence[float]) -> Sequence[float]:
 Item = TypeVar("Item")
 Range = Annotated[Sequence[Item], Field(min_length=2, max_length=2), AfterValidator(_in_order)]
 NonEmptyList = Annotated[Sequence[Item], Field(min_length=1)]
+Positive = Annotated[int, Field(ge=1)]
 Share = Annotated[float, between(0, 1)]
 Seed = Annotated[int, between(0, 2**32 - 1)]
 

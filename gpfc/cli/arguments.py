@@ -4,14 +4,18 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from gpfc.errors import GpfcError
 from gpfc.io.options import OPTIONS, Options, flag
 
 
 def count(text: str) -> int:
     """Parse an argument that must be a positive whole number."""
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
-    return int(text)
+    from gpfc.validation import Positive, checked_value
+
+    try:
+        return checked_value("it", Positive, int(text) if text.isdecimal() else text)
+    except GpfcError as error:
+        raise argparse.ArgumentTypeError(error) from None
 
 
 def add_command(commands: Any, name: str, about: str, **more: Any) -> argparse.ArgumentParser:

@@ -1,7 +1,7 @@
 """From an estimator's parameters to the searches that the engine runs."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from gpfc.gp.evolution.variation import Breeding, Primitives
 from gpfc.gp.trees.nodes import FUNCTIONS, MAX_ARITY, arity, constant_node
 from gpfc.gp.trees.python_functions import custom_among
 from gpfc.preprocessing.scaling import Scaler
+from gpfc.validation import between, checked_value
 
 _MOST_TREES = 1_000  # Numba's longest tuple
 _MOST_RANDOM_LEAVES = 10**6
@@ -184,8 +185,7 @@ class SearchBuilder:
         # Kernels do not check their indices.
         if not (features.size and 0 <= features.min() <= features.max() < len(self.columns)):
             raise GpfcError(f"A search's features must be from 0 to {len(self.columns) - 1}.")
-        if not 1 <= n_trees <= _MOST_TREES:
-            raise GpfcError(f"An individual has 1 to {_MOST_TREES:,} trees, not {n_trees:,}.")
+        checked_value("n_trees", Annotated[int, between(1, _MOST_TREES)], n_trees)
         fitness = settings["fitness"] or fitness
         custom = custom_among(settings["functions"])
         built_in = [FUNCTIONS[name] for name in settings["functions"] if name in FUNCTIONS]
