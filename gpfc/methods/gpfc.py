@@ -34,8 +34,10 @@ class GPFC(IntervalParameters, FeatureConstructor):
         ('full_constructed'), every subtree ('subtrees'), or those and their columns
         ('subtrees_selected').
 
-    Attributes
-    ----------
+    See Also
+    --------
+    gpfc.extend.FeatureConstructor : The parameters and attributes that every method has.
+    gpfc.IGPMFC : The parameters that say what a missing value stands for.
 
     Examples
     --------

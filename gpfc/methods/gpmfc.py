@@ -30,8 +30,9 @@ class GPMFC(FeatureConstructor):
     constant_range : (float, float)
         The range of those constants, within plus or minus 1,000. They go in steps of 1e-6.
 
-    Attributes
-    ----------
+    See Also
+    --------
+    gpfc.extend.FeatureConstructor : The parameters and attributes that every method has.
 
     Examples
     --------

@@ -14,9 +14,20 @@ class IGPMFC(IntervalParameters, GPMFC):
 
     Parameters
     ----------
+    feature_intervals : {'marginal', 'conditional'}
+        Whether a missing value's interval is the same for every sample, or is centred on an
+        estimate from up to five related columns. New samples must then have those columns too.
+    feature_coverage : float
+        The share of a column's values that its intervals hold. At 0, a missing value stands for
+        one number: the median, or the conditional estimate.
+    divisor_spanning_zero : {'auto', 'keep', 'reject'}
+        Whether a formula gets the worst fitness if, on a training sample, it divides by an interval
+        that contains zero. 'auto' rejects it with conditional intervals, and otherwise keeps it.
 
-    Attributes
-    ----------
+    See Also
+    --------
+    gpfc.extend.FeatureConstructor : The parameters and attributes that every method has.
+    gpfc.GPMFC : The parameters of the fitness and of the constants.
 
     Examples
     --------

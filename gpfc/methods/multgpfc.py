@@ -41,8 +41,10 @@ class MultGPFC(IntervalParameters, FeatureConstructor):
     intervals : bool
         Whether to accept missing values (NaN), in the way that IGPMFC does.
 
-    Attributes
-    ----------
+    See Also
+    --------
+    gpfc.extend.FeatureConstructor : The parameters and attributes that every method has.
+    gpfc.IGPMFC : The parameters that say what a missing value stands for.
 
     Examples
     --------

@@ -3,6 +3,7 @@
 import inspect
 import json
 import pickle
+import pydoc
 import re
 
 import numpy as np
@@ -65,16 +66,15 @@ def test_a_declared_parameter_is_checked_by_its_annotation():
 
 
 @pytest.mark.parametrize("kind", [*map(method_class, METHODS), FormulaClassifier])
-def test_a_docstring_lists_every_parameter_with_its_default_and_every_attribute(kind, genes):
-    parameters, rest = kind.__doc__.split("Parameters\n")[1].split("Attributes\n")
-    expected = {
-        name: "" if own.default is own.empty else repr(own.default)
-        for name, own in inspect.signature(kind).parameters.items()
-    }
-    assert dict(re.findall(r"(?m)^(\w+) : .*?(?:, default=(.*))?$", parameters)) == expected
+def test_help_leads_to_every_parameter_with_its_default_and_to_every_attribute(kind, genes):
+    page, parameters = pydoc.plain(pydoc.render_doc(kind)), inspect.signature(kind).parameters
+    assert all(str(parameter) in page for parameter in parameters.values())
+    see_also = [pydoc.locate(name) for name in re.findall(r"(gpfc\.[\w.]+) : ", kind.__doc__)]
+    own, *others = (re.findall(r"(?m)^(\w+) : ", inspect.getdoc(k)) for k in [kind, *see_also])
+    assert {name for name in own if not name.endswith("_")} <= parameters.keys()
     model = FormulaClassifier(GPFC(**SMALL)) if kind is FormulaClassifier else kind(**SMALL)
     fitted = {name for name in vars(model.fit(*genes)) if re.fullmatch(r"[a-z]\w+_", name)}
-    assert fitted <= set(re.findall(r"(?m)^(\w+) : ", rest))
+    assert fitted | parameters.keys() <= set(own).union(*others)
 
 
 @pytest.mark.parametrize("name", [name for name in gpfc.__all__ if name != "__version__"])

@@ -41,14 +41,90 @@ _LOG = logging.getLogger("gpfc")
 class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, ABC):
     """A transformer whose features are formulas found by genetic programming.
 
+    Every method has the parameters and attributes below. A method's signature shows its defaults.
+
     A method is a subclass that defines `searches`. It declares each parameter of its own as an
     annotated class attribute, and changes an inherited default by assigning to it.
 
     Parameters
     ----------
+    population_size : int or None
+        The individuals in a generation. None follows the papers: 3 per feature below 5,000
+        features, 2 per feature up to 20,000 and 1 above, but at least 500.
+    generations : int
+        The generations of each search, counting the random first one.
+    functions : list of str or callable
+        The primitives that formulas are made of: names of built-in ones, or functions of your own.
+        docs/extending.md lists the names.
+    max_depth : int
+        The greatest depth of a tree, at most 100. A lone leaf has depth 1.
+    selection : {'tournament', 'lexicase', 'nsga2'} or callable
+        How parents are chosen: by tournaments, by epsilon-lexicase on the error of each sample, by
+        NSGA-II on fitness against size, or by a `gpfc.extend.Selection` of your own.
+    tournament_size : int
+        The individuals that compete to become a parent, with selection='tournament'.
+    crossover_rate : float
+        The share of children that are made by subtree crossover.
+    mutation_rate : float
+        The share that are made by subtree mutation. Any remainder are copies of their parent.
+    elitism : int
+        The best individuals that pass unchanged to the next generation.
+    initial_depth : (int, int)
+        The range of depths in the first generation, which is made by ramped half-and-half.
+    mutation_depth : int
+        The greatest depth of the subtree that mutation grows, at most 10.
+    leaf_rate : float
+        How often a growing tree ends in a leaf before it reaches its depth.
+    inner_node_rate : float
+        How often crossover and mutation pick an inner node, and not a leaf.
+    early_stop : bool
+        Whether a search ends once its fitness is perfect. Only with 'nsga2' could it still have
+        changed its result, to a smaller one.
+    scaling : {'ternary', 'standard', 'clipped', 'robust', 'rank', 'log', 'none'}
+        How each column is scaled before the formulas read it. It is learnt from the training rows.
+    feature_set : str
+        What `transform` returns: the formulas' values ('constructed'), the scaled columns that
+        they read ('selected'), or both ('combined').
+    engine : {'numba', 'deap'}
+        Whether trees are bred by gpfc's compiled operators, or by DEAP's, which are far slower.
+    fitness : callable or None
+        A function `fitness(features, labels)` to maximise, in place of the method's own. It may
+        be compiled with `numba.njit`, or be a `gpfc.extend.BatchFitness`.
+    islands : int
+        The number of parts of the population that evolve alone, each with its own elites. They
+        use many cores well, but change the result. 1 is the papers' single population.
+    migration_interval : int
+        After every so many generations, copies of each island's fittest 2% replace the least fit
+        of the next island in a ring.
+    n_jobs : int or None
+        The number of threads, which changes no result. None is one, and -1 is one per CPU.
+    verbose : int
+        Whether to print a line for each generation.
+    random_state : int, RandomState or None
+        The seed. It fixes the result, whatever the order of the rows or the CPU model.
 
     Attributes
     ----------
+    formulas_ : list of str
+        The constructed features as they evolved. A name stands for its column's scaled value.
+    selected_features_ : list of str
+        The columns that the formulas read. A table without names has `x0`, `x1` and so on.
+    required_features_ : list of str
+        The columns that new samples must have. With a normalisation, that is all of them.
+    fitness_ : float
+        The best training fitness, or its mean over several searches. It is no estimate of accuracy.
+    evaluations_ : int
+        The individuals of all generations, counting copies.
+    history_ : DataFrame
+        A row for each search and generation: its best fitness, the mean number of nodes, and the
+        share of distinct individuals.
+    pareto_front_ : DataFrame
+        For each `search`, every individual that it scored and that is fitter than all smaller ones:
+        its `fitness`, its numbers of `nodes` and of distinct `features`, and its `formulas`.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of str
+        Their names, if they had any. A model file does not keep them.
 
     Examples
     --------

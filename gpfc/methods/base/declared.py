@@ -1,12 +1,11 @@
 """Estimators whose parameters are declared once, as annotated class attributes.
 
 scikit-learn reads an estimator's parameters from the signature of its `__init__`. Here that
-signature, the checks of the values and the inherited part of the docstring all follow from the
-declarations, so a subclass states only what it adds or changes.
+signature and the checks of the values both follow from the declarations, so a subclass states only
+what it adds or changes.
 """
 
 import inspect
-import re
 from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, dataclass_transform, get_origin, get_type_hints
@@ -28,14 +27,13 @@ class DeclaredEstimator(BaseEstimator):
             cls.__init__ = _storing_init()  # type: ignore[method-assign]
         if "__init__" in vars(cls):
             _spell_out_keywords(cls.__init__, defaults)
-        cls.__doc__ = cls.__doc__ and _with_inherited_entries(cls, defaults)
 
     def _store_declared(self, parameters: dict[str, Any]) -> None:
         """Set each declared parameter to its given value, or else to its default."""
         kind, names = type(self), declared_names(type(self))
-        if strangers := parameters.keys() - names:
+        if undeclared := parameters.keys() - names:
             raise TypeError(
-                f"{kind.__name__}() got an unexpected keyword argument {min(strangers)!r}"
+                f"{kind.__name__}() got an unexpected keyword argument {min(undeclared)!r}"
             )
         for name in names:  # a subclass's own __init__ may have set some already
             setattr(
@@ -94,25 +92,3 @@ def _schema(cls: type) -> type[Schema]:
         for name in declared_names(cls)
     }
     return create_model(cls.__name__, __base__=Schema, **fields)
-
-
-def _section(title: str) -> re.Pattern[str]:
-    """Match the entries under a heading of a NumPy-style docstring."""
-    return re.compile(rf"(?<={title}\n{'-' * len(title)}\n)(?:.+\n?)*")
-
-
-def _with_inherited_entries(cls: type, defaults: dict[str, Any]) -> str:
-    """Return a docstring with its bases' parameters and attributes, and each default filled in."""
-    docstring = inspect.cleandoc(cls.__doc__ or "")
-    for section in map(_section, ["Parameters", "Attributes"]):
-        entries: dict[str, str] = {}
-        for base in cls.__mro__:
-            found = section.search(inspect.cleandoc(base.__doc__ or ""))
-            pattern = r"(?m)^(\w+) : (.+?)(?:, default=.*)?\n((?: .*\n?)*)"
-            for name, kind, text in re.findall(pattern, found[0] if found else ""):
-                default = f", default={defaults[name]!r}" if name in defaults else ""
-                entries.setdefault(name, f"{name} : {kind}{default}\n{text.rstrip()}\n")
-        if found := section.search(docstring):
-            before, after = docstring[: found.start()], docstring[found.end() :]
-            docstring = before + "".join(entries.values()) + after
-    return docstring

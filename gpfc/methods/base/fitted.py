@@ -41,31 +41,7 @@ def fitted_attributes(model: Model) -> dict[str, Any]:
 
 
 class FittedModelMixin:
-    """The methods that read a fitted model.
-
-    Attributes
-    ----------
-    formulas_ : list of str
-        The constructed features as they evolved. A name stands for its column's scaled value.
-    selected_features_ : list of str
-        The columns that the formulas read. A table without names has `x0`, `x1` and so on.
-    required_features_ : list of str
-        The columns that new samples must have. With a normalisation, that is all of them.
-    fitness_ : float
-        The best training fitness, or its mean over several searches. It is no estimate of accuracy.
-    evaluations_ : int
-        The individuals of all generations, counting copies.
-    history_ : DataFrame
-        A row for each search and generation: its best fitness, the mean number of nodes, and the
-        share of distinct individuals.
-    pareto_front_ : DataFrame
-        For each `search`, every individual that it scored and that is fitter than all smaller ones:
-        its `fitness`, its numbers of `nodes` and of distinct `features`, and its `formulas`.
-    n_features_in_ : int
-        The number of columns in training.
-    feature_names_in_ : ndarray of str
-        Their names, if they had any. A model file does not keep them.
-    """
+    """The methods that read a fitted model. `FeatureConstructor` describes its attributes."""
 
     _model: Model
 

@@ -50,8 +50,9 @@ class BoostedGPFC(WeightedFeatureConstructor):
         Whether a missing value stands for its column's median, or for an estimate from up to five
         related columns. New samples must then have those too, beyond `max_features`.
 
-    Attributes
-    ----------
+    See Also
+    --------
+    gpfc.extend.FeatureConstructor : The parameters and attributes that every method has.
 
     Examples
     --------

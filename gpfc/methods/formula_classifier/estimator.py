@@ -50,7 +50,7 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
     Parameters
     ----------
     constructor : estimator
-        An estimator of gpfc, such as `RobustGPFC()`. A clone of it is fitted. If it is already
+        An estimator of gpfc, such as `BoostedGPFC()`. A clone of it is fitted. If it is already
         fitted and wrapped in scikit-learn's `FrozenEstimator`, only the classifier is trained.
     classifier : {'logistic', 'knn', 'nb', 'c45', 'svm'}
         All but 'logistic' keep the training samples' features and labels, also in a saved model,
@@ -89,6 +89,10 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
         The threshold in use. None predicts the most probable class.
     estimate_ : dict or None
         The cross-validated statistics that `gpfc fit` stored in the model file.
+
+    See Also
+    --------
+    gpfc.extend.FeatureConstructor : Its attributes, such as `formulas_`, are the classifier's too.
 
     Examples
     --------

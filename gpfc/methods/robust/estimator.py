@@ -41,8 +41,10 @@ class RobustGPFC(IntervalParameters, FeatureConstructor):
     nonlinear_cost : float
         What a node other than + and - costs the fitness, in units of 1 / n. A sum costs 0.5.
 
-    Attributes
-    ----------
+    See Also
+    --------
+    gpfc.extend.FeatureConstructor : The parameters and attributes that every method has.
+    gpfc.IGPMFC : The parameters that say what a missing value stands for.
 
     Examples
     --------
