@@ -4,7 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 from gpfc import methods as _methods
-from gpfc import moved_names as _moved_names
+from gpfc.model.upgrade import moved_modules as _moved_modules
 from gpfc.version import __version__ as __version__
 
 if TYPE_CHECKING:  # only for editors, which do not run __getattr__
@@ -30,7 +30,7 @@ _MODULES = {
 }
 __all__ = sorted([*_MODULES, *_methods.NAMES_BY_CLASS, "__version__"])
 
-_moved_names.install()
+_moved_modules.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -51,13 +51,15 @@ class Model:
     named: bool  # whether the training table had column names
     names: Mapping[int, str]  # of the features that it reads, by their position in that table
     categories: Categories  # of the categorical columns that it reads
+    # Of further such columns it knows only the categories that it reads, so none counts as unseen.
+    partly_known_categories: Categories = field(default_factory=dict)
     ranges: TrainingRanges
     trees: Sequence[Ints]
     features: FeatureMap
     fitness: float
     evaluations: int
     history: Sequence[HistoryRow]
-    pareto_front: Sequence[FrontRow]  # empty in a file of format 1
+    pareto_front: Sequence[FrontRow]
     own_classifier: FittedClassifier | None = None  # the method's own weights for its formulas
     classifier: FittedClassifier | None = None
     # The rest is a FormulaClassifier's too.

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,26 +13,20 @@ from gpfc.errors import GpfcError
 from gpfc.files import replacing
 from gpfc.gp.trees.printing import from_prefix, require_primitives, to_prefix
 from gpfc.gp.trees.python_functions import PythonFunction, custom_among
-from gpfc.model import conditional_section, upgrade
+from gpfc.model import conditional_section, schema
 from gpfc.model.classifier import FittedClassifier
 from gpfc.model.feature_map import FeatureMap
-from gpfc.model.feature_sets import FEATURE_SETS, features_in, member_trees
+from gpfc.model.feature_sets import features_in, member_trees
 from gpfc.model.fingerprints import Fingerprints
 from gpfc.model.model import FrontRow, HistoryRow, Model
 from gpfc.model.schema import FORMAT, FORMAT_VERSION, Count, ModelFile, shaped
-from gpfc.preprocessing.encoding import are_indicators
+from gpfc.model.training_ranges import TrainingRanges
+from gpfc.model.upgrade.documents import upgraded
 from gpfc.preprocessing.normalization import Normalization
-from gpfc.preprocessing.scaling import SCALINGS, Scaler
-from gpfc.validation import checked, checked_value, one_of
+from gpfc.validation import checked, checked_value
 from gpfc.version import __version__
 
 MOST_BYTES = 100_000_000
-# The parameters without which the formulas cannot be evaluated.
-_NEEDED_PARAMETERS = {
-    "functions": list[str],
-    "scaling": Annotated[str, one_of(SCALINGS)],
-    "feature_set": Annotated[str, one_of(FEATURE_SETS)],
-}
 
 
 class MissingFunctionError(GpfcError):
@@ -81,6 +75,7 @@ def to_json(model: Model) -> str:
         and conditional_section.to_section(features.conditional, features.inputs),
         "ranges": model.ranges.to_section(),
         "categories": model.categories,
+        "partly_known_categories": model.partly_known_categories,
         "medians": features.medians.tolist(),
         "own_classifier": model.own_classifier and model.own_classifier.to_section(),
         "classifier": model.classifier and model.classifier.to_section(),
@@ -127,7 +122,7 @@ def from_json(text: str | bytes, functions: Sequence[Callable[..., Any]] = ()) -
     try:
         version = checked_value("format_version", Count, document.get("format_version"))
         if version <= FORMAT_VERSION:
-            return _model(checked(ModelFile, document), functions)
+            return _model(checked(ModelFile, upgraded(document)), functions)
     except MissingFunctionError:
         raise
     except ValueError as error:
@@ -165,22 +160,22 @@ def _model(stored: ModelFile, functions: Sequence[Callable[..., Any]]) -> Model:
             raise GpfcError("an interval ends below its start, or meets a Python function")
     medians = shaped("medians", stored.medians, len(feature_trees))
     history = shaped("history", stored.history, len(stored.history), len(HistoryRow._fields))
-    scaler = _scaler(parameters["scaling"], stored.scaling, len(inputs))
+    scaler = schema.stored_scaler(parameters["scaling"], stored.scaling, len(inputs))
     own, classifier = stored.own_classifier, stored.classifier
     if stored.threshold is not None and not (classifier and len(classifier.classes) == 2):
         raise GpfcError("it has a threshold, but not two classes")
     features = FeatureMap(feature_trees, inputs, scaler, intervals, medians, custom, conditional)
-    is_indicator = are_indicators(stored.names, stored.categories)
     return Model(
         method=stored.method,
         is_built_in=stored.is_built_in,
         parameters=parameters,
-        n_columns_in=stored.n_columns_in or stored.n_features_in,
+        n_columns_in=stored.n_columns_in,
         n_features_in=stored.n_features_in,
         named=stored.named,
         names=dict(zip(inputs.tolist(), stored.names, strict=True)),
         categories=stored.categories,
-        ranges=upgrade.training_ranges(stored, features, is_indicator),
+        partly_known_categories=stored.partly_known_categories,
+        ranges=TrainingRanges.from_section(stored.ranges, len(inputs)),
         trees=trees,
         features=features,
         fitness=stored.fitness,
@@ -209,18 +204,10 @@ def _normalization(stored: ModelFile) -> Normalization | None:
     return Normalization(stored.normalization.method, columns)
 
 
-def _scaler(kind: str, learnt: list[list[float | None]], n_inputs: int) -> Scaler:
-    width = SCALINGS[kind].n_learnt
-    if width is None:  # it holds the training values, some of which may be missing
-        width = len(learnt[0]) if learnt else 0
-        return Scaler(kind, shaped("scaling", learnt, n_inputs, width, missing_allowed=True))
-    return Scaler(kind, shaped("scaling", learnt, n_inputs, width))
-
-
 def _parameters(stored: dict[str, Any], given: Sequence[Callable[..., Any]]) -> dict[str, Any]:
     """Return the stored parameters, with each `name@hash` replaced by the function given for it."""
-    for name, kind in _NEEDED_PARAMETERS.items():
-        checked_value(f"parameters.{name}", kind, stored.get(name))
+    for name in schema.NEEDED_PARAMETERS:
+        schema.stored_parameter(stored, name)
     by_name = {function.name: function for function in map(PythonFunction.of, given)}
     parameters = stored | {"functions": [_primitive(text, by_name) for text in stored["functions"]]}
     require_primitives(parameters["functions"])

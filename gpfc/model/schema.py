@@ -1,4 +1,4 @@
-"""What a model file holds. Older formats lack the fields that have a default."""
+"""What a model file holds, and how its fields are checked against one another."""
 
 from typing import Annotated, Any
 
@@ -9,8 +9,10 @@ from gpfc.classifiers import MODEL_CLASSIFIERS
 from gpfc.compiled import Floats
 from gpfc.errors import GpfcError
 from gpfc.model.estimate import Estimate
+from gpfc.model.feature_sets import FEATURE_SETS
 from gpfc.preprocessing import NORMALIZATIONS
-from gpfc.validation import NonEmptyList, Schema, Share, between, one_of
+from gpfc.preprocessing.scaling import SCALINGS, Scaler
+from gpfc.validation import NonEmptyList, Schema, Share, between, checked_value, one_of
 
 FORMAT = "gpfc-model"
 FORMAT_VERSION = 3
@@ -21,6 +23,12 @@ Labels = Annotated[
     list[str] | list[int] | list[bool] | list[float],
     Field(description="a list of labels of one kind"),
 ]
+# The parameters without which the formulas cannot be evaluated.
+NEEDED_PARAMETERS = {
+    "functions": list[str],
+    "scaling": Annotated[str, one_of(SCALINGS)],
+    "feature_set": Annotated[str, one_of(FEATURE_SETS)],
+}
 
 
 class Section(Schema):
@@ -58,7 +66,7 @@ class RangesSection(Section):
     extremes: Matrix
     limits: Matrix
     bounds: Matrix
-    are_estimated: bool
+    most_outside: Share
 
 
 class ConditionalSection(Section):
@@ -97,36 +105,36 @@ class FrontSection(Section):
 class ModelFile(Section):
     """See `Model`. The lists from `names` to `intervals` have an item per column that it reads."""
 
-    format_version: Count
     method: str
-    is_built_in: bool = True
+    is_built_in: bool
     parameters: dict[str, Any]
     trees: NonEmptyList[str]
     n_features_in: Count
-    n_columns_in: Count | None = None
+    n_columns_in: Count
     named: bool
     names: list[str]
     scaling: list[list[float | None]]
-    intervals: Matrix | None = None
-    conditional: ConditionalSection | None = None
-    ranges: dict[str, Any] | None = None  # a `RangesSection`, once it is upgraded
-    categories: dict[str, list[str]] = Field(default_factory=dict)
+    intervals: Matrix | None
+    conditional: ConditionalSection | None
+    ranges: RangesSection
+    categories: dict[str, list[str]]
+    partly_known_categories: dict[str, list[str]]
     medians: list[float]
-    own_classifier: ClassifierSection | None = None
+    own_classifier: ClassifierSection | None
     classifier: ClassifierSection | None
-    classifier_parameters: dict[str, Any] = Field(default_factory=dict)
-    normalization: NormalizationSection | None = None
-    genes: dict[str, str] = Field(default_factory=dict)
-    positive: Annotated[int, between(0, 1)] = 1
-    threshold: Share | None = None
-    estimate: Estimate | None = None
-    fingerprints: FingerprintsSection | None = None
+    classifier_parameters: dict[str, Any]
+    normalization: NormalizationSection | None
+    genes: dict[str, str]
+    positive: Annotated[int, between(0, 1)]
+    threshold: Share | None
+    estimate: Estimate | None
+    fingerprints: FingerprintsSection | None
     fitness: float
     evaluations: Annotated[int, Field(ge=0)]
     history: Matrix
     pareto_front: Annotated[
         list[FrontSection], Field(description="a list of the front's individuals")
-    ] = Field(default_factory=list)
+    ]
 
 
 def shaped(name: str, numbers: Any, *shape: int, missing_allowed: bool = False) -> Floats:
@@ -138,3 +146,16 @@ def shaped(name: str, numbers: Any, *shape: int, missing_allowed: bool = False) 
     if not missing_allowed and np.isnan(array).any():
         raise GpfcError(f"{name} lacks a number.")
     return array
+
+
+def stored_scaler(kind: str, learnt: list[list[float | None]], n_inputs: int) -> Scaler:
+    width = SCALINGS[kind].n_learnt
+    if width is None:  # it holds the training values, some of which may be missing
+        width = len(learnt[0]) if learnt else 0
+        return Scaler(kind, shaped("scaling", learnt, n_inputs, width, missing_allowed=True))
+    return Scaler(kind, shaped("scaling", learnt, n_inputs, width))
+
+
+def stored_parameter(parameters: dict[str, Any], name: str) -> Any:
+    """Return one of the `NEEDED_PARAMETERS`, checked."""
+    return checked_value(f"parameters.{name}", NEEDED_PARAMETERS[name], parameters.get(name))

@@ -30,7 +30,7 @@ class TrainingRanges:
     extremes: Floats  # the least and the greatest value
     limits: Floats  # a value outside these two is wild
     bounds: Floats  # [summary of a sample, end]
-    are_estimated: bool = False  # from the model's scaling, for want of the training values
+    most_outside: float = 0.1  # the share of a new column that may well lie beyond the extremes
 
     @property
     def is_judged(self) -> np.ndarray:
@@ -87,7 +87,7 @@ class TrainingRanges:
             array("extremes", n_inputs, 2),
             array("limits", n_inputs, 2),
             array("bounds", len(FEWEST_VALUES), 2),
-            stored.are_estimated,
+            stored.most_outside,
         )
 
 

@@ -48,7 +48,7 @@ def unlike_columns(
 
     moments = ranges.moments
     is_narrow = spread < _NARROW * moments.deviations
-    often_outside = (10 * n_outside > n_known) & (chance < _UNLIKELY) & (not ranges.are_estimated)
+    often_outside = (n_outside > ranges.most_outside * n_known) & (chance < _UNLIKELY)
     # Logarithms have been undone if there are no negative values where there should be some.
     lacks_negative_values = (1 - moments.negative_shares) ** n_known < _UNLIKELY
     lacks_negative_values &= ranges.extremes[:, 0] < -moments.deviations

@@ -180,7 +180,7 @@ def variants(row):
 def models_answer(model, row, folder):
     """Return why gpfc gives the sample no class, if so, and what it answers when told to warn."""
     X = pd.DataFrame([row])
-    if model._model.ranges.are_estimated:  # only the reader encodes the categories of format 1
+    if model._model.partly_known_categories:  # only the reader encodes these
         X.to_csv(file := folder / "row.csv")
         X = gpfc.read_table(file, columns=model.required_features_, verbose=False)[0]
     try:

@@ -152,6 +152,24 @@ def test_a_damaged_model_is_refused_or_works(scaling, name, genes, tmp_path):
     assert 200 < n_refused < 600
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    "file", ["0.1.0/models/igpmfc.json", "model_1.json", "0.2.0/models/clinic.json"]
+)
+def test_a_damaged_file_of_an_older_format_is_refused_or_is_upgraded_whole(file):
+    text, random, n_refused = (STORED / file).read_bytes(), np.random.default_rng(0), 0
+    for _ in range(150):
+        document = json.loads(text)
+        spoil(document, random)
+        try:
+            loaded = gpfc.load(json.dumps(document))
+        except GpfcError:
+            n_refused += 1
+        else:
+            assert gpfc.load(loaded.to_json()).to_json() == loaded.to_json()
+    assert 50 < n_refused < 150
+
+
 def test_any_text_parses_to_a_sound_tree_or_not_at_all():
     tokens = [
         *nodes.FUNCTIONS,

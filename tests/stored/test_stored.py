@@ -149,6 +149,22 @@ def test_a_pickle_opens_whole_and_can_be_pickled_again(case):
     assert repr(clone(model)) == repr(model)  # it has each parameter that was added since
 
 
+def test_a_parameter_that_no_longer_exists_does_not_stop_a_model_from_loading():
+    case = "0.2.0/clinic"
+    document = json.loads((STORED / "0.2.0/models/clinic.json").read_bytes())
+    document["parameters"]["deleted"] = document["classifier_parameters"]["deleted"] = 3
+    from_file = gpfc.load(json.dumps(document))
+    unfitted = clone(from_file)
+    for estimator in from_file, from_file.constructor_, unfitted, unfitted.constructor:
+        estimator.deleted = 3  # as the version that had this parameter would pickle it
+    assert not differences(behaviour(loaded(case), case), behaviour(from_file, case))
+    from_pickle, unfitted = pickle.loads(pickle.dumps([from_file, unfitted]))
+    assert not differences(behaviour(loaded(case), case), behaviour(from_pickle, case))
+    assert repr(clone(from_pickle)) == repr(clone(unfitted)) == repr(loaded(case))
+    with pytest.raises(gpfc.GpfcError, match=r"format version 1000.* Upgrade gpfc"):
+        gpfc.load(json.dumps(document | {"format_version": 1000}))
+
+
 @pytest.mark.parametrize(
     "case", [case for case in stored("models") if expected(case)["method"] in PAPERS_METHODS]
 )

@@ -6,7 +6,7 @@ what it adds or changes.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Annotated, Any, dataclass_transform, get_origin, get_type_hints
 
@@ -51,6 +51,11 @@ def declared_names(cls: type) -> list[str]:
         for name, kind in annotations.items()
         if name == name.strip("_") and "ClassVar" not in str(get_origin(kind) or kind)
     ]
+
+
+def declared_among(stored: Mapping[str, Any], cls: type) -> dict[str, Any]:
+    """Return the stored parameters that a class has. Only another fit could miss the others."""
+    return {name: stored[name] for name in declared_names(cls) if name in stored}
 
 
 def _storing_init() -> Callable[..., None]:

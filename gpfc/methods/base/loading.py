@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from gpfc.errors import GpfcError, unknown
 from gpfc.methods import NAMES_BY_CLASS, method_class
 from gpfc.methods.base.constructor import FeatureConstructor
-from gpfc.methods.base.declared import declared_names
+from gpfc.methods.base.declared import declared_among
 from gpfc.methods.base.parameters import SearchParameters
 from gpfc.methods.formula_classifier import FormulaClassifier
 from gpfc.model import model_file
@@ -87,17 +87,14 @@ def _unfitted(model: Model) -> FeatureConstructor:
         k: tuple(v) if isinstance(v, list) else v for k, v in model.parameters.items()
     }
     if not model.is_built_in:
-        shared = {n: settings.pop(n) for n in declared_names(SearchParameters) if n in settings}
+        shared = declared_among(settings, SearchParameters)
+        own = {name: value for name, value in settings.items() if name not in shared}
         intervals = model.features.intervals is not None
-        return LoadedMethod(
-            **shared, method=model.method, own_parameters=settings, intervals=intervals
-        )
+        return LoadedMethod(**shared, method=model.method, own_parameters=own, intervals=intervals)
     if model.method not in NAMES_BY_CLASS:
         raise unknown("method", model.method, NAMES_BY_CLASS)
     method = method_class(NAMES_BY_CLASS[model.method])
-    if extra := settings.keys() - declared_names(method):
-        raise GpfcError(f"This model has the unknown parameter {min(extra)!r}. Upgrade gpfc.")
-    return method(**settings)
+    return method(**declared_among(settings, method))
 
 
 def _check_parameters(estimator: FeatureConstructor, model: Model) -> None:

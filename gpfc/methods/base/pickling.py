@@ -7,10 +7,9 @@ import numpy as np
 
 from gpfc.gp.trees.python_functions import PythonFunction
 from gpfc.methods.base.fitted import fitted_attributes
-from gpfc.model import model_file, old_pickles
-from gpfc.model.classifier import FittedClassifier
+from gpfc.model import model_file
 from gpfc.model.model import Model
-from gpfc.model.schema import ClassifierSection
+from gpfc.model.upgrade.pickles import upgraded
 
 
 def pickled_state(state: dict[str, Any]) -> dict[str, Any]:
@@ -28,21 +27,11 @@ def pickled_state(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def restored_state(state: dict[str, Any]) -> dict[str, Any]:
-    """Undo `pickled_state`. A pickle from version 0.1.0 is read too."""
-    state = dict(state)
-    if "model_json" in state:
-        model = model_file.from_json(state.pop("model_json"), state.pop("model_functions"))
-    elif "_model" in state:
-        model = model_file.from_json(*old_pickles.model_text(state["_model"]))
-    elif "_head" in state:
-        model = state["constructor_"]._model
-        stored = ClassifierSection.model_validate_json(
-            old_pickles.classifier_text(state.pop("_head"))
-        )
-        classifier = FittedClassifier.from_section(stored, len(model.features.trees))
-        model = replace(model, classifier=classifier)
-    else:
+    """Undo `pickled_state`."""
+    state = upgraded(state)
+    if "model_json" not in state:
         return state
+    model = model_file.from_json(state.pop("model_json"), state.pop("model_functions"))
     return state | fitted_attributes(_with_classes(model, state.get("classes_")))
 
 

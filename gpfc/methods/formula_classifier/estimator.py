@@ -18,7 +18,7 @@ from gpfc.classifiers import CLASSIFIERS, MODEL_CLASSIFIERS
 from gpfc.compiled import Floats
 from gpfc.errors import GpfcError
 from gpfc.methods.base.constructor import FeatureConstructor
-from gpfc.methods.base.declared import DeclaredEstimator, checked_values
+from gpfc.methods.base.declared import DeclaredEstimator, checked_values, declared_among
 from gpfc.methods.base.fitted import FittedModelMixin
 from gpfc.methods.base.pickling import pickled_state, restored_state
 from gpfc.methods.formula_classifier.fingerprinting import fingerprints_of
@@ -175,9 +175,8 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
     def _holding(cls, model: Model, fitted: FeatureConstructor) -> Self:
         """Return the fitted classifier of a model file."""
         assert model.classifier is not None
-        settings = {**model.classifier_parameters, "classifier": model.classifier.name}
-        if unknown := settings.keys() - cls(None).get_params().keys():
-            raise GpfcError(f"it has the unknown parameter {min(unknown)!r}")
+        settings = declared_among(model.classifier_parameters, cls)
+        settings["classifier"] = model.classifier.name
         if isinstance(weights := settings.get("class_weight"), dict):  # JSON's keys are all text
             labels = {str(label): label for label in model.classifier.classes.tolist()}
             settings["class_weight"] = {labels.get(key, key): own for key, own in weights.items()}

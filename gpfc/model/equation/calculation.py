@@ -117,7 +117,7 @@ class _Calculation:
         writer = self._writer
         writer.remark(f"Which category the sample has in {column}")
         position = writer.step(name, writer.category(column))
-        if column not in self._equation.model.categories:  # format 1 lists only those that it reads
+        if column in self._equation.model.partly_known_categories:
             return position, f"{position} == {MISSING}"
         reason = f"has a category in {column!r} that is none of {listed(known)}"
         writer.refuse(f"{position} == {UNSEEN}", reason)

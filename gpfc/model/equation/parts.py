@@ -108,20 +108,16 @@ def logistic_of(model: Model, purpose: str) -> Logistic:
 def _inputs(model: Model) -> list[Input]:
     names, features = list(model.names.values()), model.features
     normalized = set(model.normalization.columns if model.normalization else [])
-    inputs = []
-    for k, column in enumerate(indicator_sources(names, model.categories)):
-        name = names[k]
-        if model.ranges.are_estimated:  # format 1 shows a category only by its feature's name
-            column = name.partition("=")[0] if "=" in name[1:-1] and name[0] != "=" else None
-        inputs.append(
-            Input(
-                name,
-                column or name,
-                column and name[len(column) + 1 :],
-                name in normalized,
-                Scaler(features.scaler.kind, features.scaler.learnt[k : k + 1]),
-                None if features.intervals is None else features.intervals[k],
-                model.ranges.limits[k] if model.ranges.is_judged[k] else None,
-            )
+    columns = indicator_sources(names, {**model.categories, **model.partly_known_categories})
+    return [
+        Input(
+            name,
+            column or name,
+            column and name[len(column) + 1 :],
+            name in normalized,
+            Scaler(features.scaler.kind, features.scaler.learnt[k : k + 1]),
+            None if features.intervals is None else features.intervals[k],
+            model.ranges.limits[k] if model.ranges.is_judged[k] else None,
         )
-    return inputs
+        for k, (name, column) in enumerate(zip(names, columns, strict=True))
+    ]

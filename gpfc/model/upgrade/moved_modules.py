@@ -9,11 +9,11 @@ from types import ModuleType
 # A module of version 0.1.0, and the module that now stands in for it.
 MOVED = {
     "gpfc.methods.classifier": "gpfc.methods.formula_classifier",
-    "gpfc.methods.model": "gpfc.model.old_pickles",
-    "gpfc.methods.feature_map": "gpfc.model.old_pickles",
-    "gpfc.methods.heads": "gpfc.model.old_pickles",
+    "gpfc.methods.model": "gpfc.model.upgrade.pickles",
+    "gpfc.methods.feature_map": "gpfc.model.upgrade.pickles",
+    "gpfc.methods.heads": "gpfc.model.upgrade.pickles",
     "gpfc.data": "gpfc.preprocessing",
-    "gpfc.data.scaling": "gpfc.model.old_pickles",
+    "gpfc.data.scaling": "gpfc.model.upgrade.pickles",
     "gpfc.gp.custom": "gpfc.gp.trees.python_functions",
 }
 
