@@ -31,7 +31,7 @@ def evaluate(options: argparse.Namespace) -> None:
     require_classifier(model)
     assert model.classifier is not None
     classes, table = [str(label) for label in model.classifier.classes], _read(model, options)
-    out.print("\n".join(table.account))
+    out.print("\n".join(table.read_log))
 
     X = table.X[model.required()]
     samples, labels = new_samples(model, X), _positions(table.y, classes)

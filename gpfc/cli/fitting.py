@@ -35,7 +35,7 @@ def fit(options: argparse.Namespace) -> None:
     unfitted = unfitted_classifier(options)
     table = read(options.data, reading, needs_labels=True, for_saving=True)
     table, normalize = with_normalization(table, options.normalize)
-    out.print("\n".join(table.account))
+    out.print("\n".join(table.read_log))
     unfitted.set_params(covariates=table.covariates, normalize=normalize)
     data = Dataset.of(table.X, table.y, table.groups)
     protocol = _protocol(options, data)
@@ -74,7 +74,7 @@ def with_normalization(table: UserTable, asked: str) -> tuple[UserTable, str | N
             "The values look like raw sequencing counts, so each sample is normalised by its total "
             "(cpm). To use them as they are, set --normalize none."
         )
-        table = replace(table, account=[*table.account, note])
+        table = replace(table, read_log=[*table.read_log, note])
     return ready_to_normalize(table, counts), "cpm" if asked == "auto" else asked
 
 

@@ -135,7 +135,7 @@ def _apply(columns_of: Callable[..., Columns], options: argparse.Namespace) -> N
     kind = PREDICTIONS if columns_of is _predictions else features_of(set(model.names.values()))
     require_writable(options, [options.model, *data_files(options)], output=kind)
     table = read_new_samples(options.data, reading, model.required(), model.names.values())
-    print("\n".join(table.account), file=sys.stderr)
+    print("\n".join(table.read_log), file=sys.stderr)
     samples = new_samples(model, table.X)
     findings = check(model, samples)
     is_blank = unanswered(findings, options)

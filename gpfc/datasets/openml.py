@@ -37,9 +37,9 @@ def read_openml(data_id: int, options: Options) -> tuple[str, UserTable]:
             table = read(file, replace(options, target=target), needs_labels=True)
         except GpfcError as error:
             raise GpfcError(str(error).replace(str(file), name)) from None
-    account = [line.replace(file.name, name) for line in table.account]
+    read_log = [line.replace(file.name, name) for line in table.read_log]
     remarks = [printable(f"OpenML says: {w.message}") for w in caught if w.category is UserWarning]
-    return name, replace(table, account=account + remarks)
+    return name, replace(table, read_log=read_log + remarks)
 
 
 def _fetch(data_id: int, target: str | None) -> Any:

@@ -81,7 +81,7 @@ def load_sources(
     loaded = {source: list(loader.load(source)) for source in sources}
     if loader.errors:
         raise GpfcError("\n".join(dict.fromkeys(loader.errors)))
-    notes += [respelled(line, _AS_KEY) for line in loader.account]
+    notes += [respelled(line, _AS_KEY) for line in loader.read_log]
     names = _file_names([each for own in loaded.values() for each in own], stored)
     return {
         source: [each._replace(name=names.get(_content(each), each.name)) for each in own]
@@ -124,7 +124,7 @@ class _Loader:
     """Goes on after a data set that cannot be read, so that one message names them all."""
 
     def __init__(self) -> None:
-        self.account: list[str] = []
+        self.read_log: list[str] = []
         self.errors: list[str] = []
 
     def load(self, source: Source) -> Iterator[Loaded]:
@@ -136,7 +136,7 @@ class _Loader:
         else:
             try:
                 name, table = read_openml(source.openml_id, source.reading.options)
-                data = dataset_of(name, table, None, source.reading.normalize, self.account)
+                data = dataset_of(name, table, None, source.reading.normalize, self.read_log)
                 yield Loaded(source.name or name, data)
             except GpfcError as error:
                 self.errors.append(respelled(str(error), _AS_KEY))
@@ -150,7 +150,7 @@ class _Loader:
                 "folder, set dataset.files.NAME.test_path."
             )
         if others := [file.name for path in source.paths for file in tables_at(path).others]:
-            self.account.append(printable(f"Left out, as no table's name: {listed(others)}."))
+            self.read_log.append(printable(f"Left out, as no table's name: {listed(others)}."))
         given = source.name if is_one_file else None
         for file in files:
             try:
@@ -167,4 +167,4 @@ class _Loader:
             raise GpfcError(f"The test_path is the training file, {file}. Give it other samples.")
         table = read(file, options, needs_labels=True)
         test = read_test_file(test_path, options, file, table) if test_path else None
-        return dataset_of(file, table, test, normalize, self.account)
+        return dataset_of(file, table, test, normalize, self.read_log)

@@ -10,13 +10,12 @@ import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError, printable
 from gpfc.evaluation.dataset import Dataset
-from gpfc.io.categories import indicators
+from gpfc.io.categories import indicator_names, indicators
 from gpfc.io.counts import ready_to_normalize, sequencing_counts
 from gpfc.io.grouping import identical_rows
 from gpfc.io.options import Options
 from gpfc.io.reading import UserTable, read
 from gpfc.methods.formula_classifier.preparing import normalized
-from gpfc.preprocessing.encoding import indicator_names
 from gpfc.wording import listed
 
 
@@ -36,7 +35,7 @@ def read_test_file(path: Path, options: Options, file: Path, training: UserTable
             printable(f"{path} would test on what {file} trains on: they share {shared}. ")
             + "Take those out of one file or, if they are other samples, set --groups none."
         )
-    return replace(test, X=X, account=test.account + notes)
+    return replace(test, X=X, read_log=test.read_log + notes)
 
 
 def _shared(training: UserTable, test: UserTable) -> str:
@@ -91,7 +90,7 @@ def dataset_of(
                 "could tell them apart by sequencing depth alone. Set --normalize cpm, or clr or "
                 "rank; or none, to use the counts as they are."
             )
-        log += table.account + (test.account if test else [])
+        log += table.read_log + (test.read_log if test else [])
         X, X_test = table.X, test.X if test else None
         if normalize not in (None, "none"):
             X, X_test = _normalized(table, X_test, str(normalize))

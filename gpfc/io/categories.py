@@ -1,7 +1,7 @@
 """Columns of words: class labels, groups and categorical features."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from unicodedata import normalize
 
 import numpy as np
@@ -41,6 +41,17 @@ def unified(texts: np.ndarray, missing: frozenset[str]) -> tuple[np.ndarray, lis
         if not text.startswith(values[code]):
             replaced.append(f"{text!r} as {values[code]!r}")
     return values[codes], replaced
+
+
+def indicator_names(column: str, categories: Iterable[str]) -> list[str]:
+    """Return the names of the features that one-hot encode a column."""
+    return [f"{column}={category}" for category in categories]
+
+
+def are_indicators(names: Iterable[str], categories: Mapping[str, Sequence[str]]) -> np.ndarray:
+    """Mark the features that stand for a category. `categories` has those of each column."""
+    encoded = {name for column, own in categories.items() for name in indicator_names(column, own)}
+    return np.array([name in encoded for name in names], dtype=bool)
 
 
 def indicators(values: Sequence[str | None] | np.ndarray, levels: Sequence[str]) -> np.ndarray:

@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
-from gpfc.io.categories import indicators, unified
+from gpfc.io.categories import indicator_names, indicators, unified
 from gpfc.io.grid import Grid, require_size
 from gpfc.io.names import ID_NAME
+from gpfc.io.non_numeric_cells import non_numeric_error
 from gpfc.io.numbers import AMOUNT, LIMIT
-from gpfc.io.strays import refusal_of_words
 from gpfc.wording import listed
 
 MOST_LEVELS = 100
@@ -89,7 +89,7 @@ def all_features(
     """
     has_words, (low, high) = np.asarray(grid.words.any(axis=0)), _extremes(grid.values)
     sources: list[tuple[int, str | None]] = []
-    categories, unreadable, constant = {}, [], []
+    names, levels_of, categories, unreadable, constant = [], {}, {}, [], []
     for column, name in enumerate(grid.names):
         if column in grid.excluded:
             continue
@@ -112,8 +112,11 @@ def all_features(
                 continue
             constant.append(name)
         sources += [(column, level) for level in levels]
+        if column in categories:
+            levels_of[name] = levels
+        names += indicator_names(name, levels) if column in categories else [name]
     if unreadable:
-        raise refusal_of_words(grid, unreadable, in_training=True)
+        raise non_numeric_error(grid, unreadable, in_training=True)
     if lost := [f"{grid.names[c]!r} ({grid.excluded[c]})" for c in required if c in grid.excluded]:
         raise GpfcError(
             f"These --covariates cannot be features: {', '.join(lost)}. Take them out, or name "
@@ -125,20 +128,9 @@ def all_features(
         )
     if constant:
         grid.notes.append(f"Constant, and so of no use ({len(constant):,}): {listed(constant)}.")
-    names = [grid.names[c] + ("" if level is None else f"={level}") for c, level in sources]
     features = _features(grid, sources, names, categories)
-    levels_of: dict[str, list[str]] = {name: [] for name in features.categorical}
     features.X.attrs["categories"] = levels_of
-    for column, level in sources:
-        if level is not None:
-            levels_of[grid.names[column]].append(level)
     return features
-
-
-def are_indicators(X: pd.DataFrame) -> np.ndarray:
-    """Return which of a table's features stand for a category."""
-    levels = X.attrs.get("categories", {})
-    return X.columns.isin([f"{name}={level}" for name in levels for level in levels[name]])
 
 
 def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -168,7 +160,7 @@ def these_features(grid: Grid, names: list[str]) -> Features:
     sources = [found.get(name, (-1, None)) for name in names]  # -1: a sparse file omits it
     numeric = [column for column, level in sources if level is None and column >= 0]
     if unreadable := [column for column in numeric if grid.words[:, column].any()]:
-        raise refusal_of_words(grid, unreadable, in_training=False)
+        raise non_numeric_error(grid, unreadable, in_training=False)
     levels: dict[int, list[str]] = {}
     for column, level in sources:
         if level is not None:
@@ -225,7 +217,7 @@ def _holds_dates(grid: Grid, column: int, has_words: bool) -> bool:
 
 
 def _is_meant_as_numbers(grid: Grid, column: int) -> bool:
-    """Whether the words in a column are strays among numbers, and not categories."""
+    """Whether the words in a column are mistakes among numbers, and not categories."""
     values, is_word = grid.values[:, column], grid.words[:, column]
     numbers = values[np.isfinite(values)]
     if not grid.cells.is_text:

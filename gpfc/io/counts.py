@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gpfc.errors import printable
+from gpfc.io.categories import are_indicators
 from gpfc.io.chance import differs_by_class, some_of
-from gpfc.io.columns import are_indicators
 from gpfc.io.names import words_of
 from gpfc.io.reading import UserTable
 from gpfc.wording import listed
@@ -35,7 +35,9 @@ def sequencing_counts(table: UserTable) -> Counts | None:
     """
     X, y = table.X, table.y
     assert y is not None
-    is_measured = ~are_indicators(X) & ~X.columns.isin(table.covariates)
+    is_measured = ~are_indicators(X.columns, X.attrs.get("categories", {})) & ~X.columns.isin(
+        table.covariates
+    )
     if is_measured.sum() < _FEWEST_COLUMNS:
         return None
     some = X.to_numpy()[some_of(len(X), 200)]
@@ -66,8 +68,11 @@ def ready_to_normalize(table: UserTable, counts: Counts) -> UserTable:
         names = X.index[~kept] if X.index.name else X.index[~kept] + 1
         notes.append(f"Left out the samples with only zeros ({len(names):,}): {listed(names)}.")
         X, y, groups = X[kept], y[kept], None if groups is None else groups[kept]
-    account, covariates = [*table.account, *map(printable, notes)], table.covariates + counts.others
-    return replace(table, X=X, y=y, groups=groups, account=account, covariates=covariates)
+    read_log, covariates = (
+        [*table.read_log, *map(printable, notes)],
+        table.covariates + counts.others,
+    )
+    return replace(table, X=X, y=y, groups=groups, read_log=read_log, covariates=covariates)
 
 
 def _are_others(names: pd.Index, some: np.ndarray, is_measured: np.ndarray) -> np.ndarray:

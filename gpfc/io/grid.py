@@ -139,6 +139,6 @@ def kept_apart(names: Sequence[str]) -> list[str]:
     return unique
 
 
-def as_texts(values: Sequence[str]) -> np.ndarray:
+def text_array(values: Sequence[str]) -> np.ndarray:
     """Return strings as the kind of array that a grid's ids and annotations are."""
     return np.array(values, dtype=object)

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from gpfc.errors import GpfcError
+from gpfc.io.categories import are_indicators
 from gpfc.io.chance import some_of
-from gpfc.io.columns import are_indicators
 from gpfc.io.subjects import SAMPLE_NAMES, codes_of, repeats
 from gpfc.wording import listed
 
@@ -117,7 +117,7 @@ def _shares(column: np.ndarray) -> np.ndarray:
 
 def _chance_of_each(X: pd.DataFrame, rows: np.ndarray) -> tuple[np.ndarray, int]:
     """Return the chance of each of `rows` if columns were independent, and the most varied one."""
-    is_indicator, values = are_indicators(X), X.to_numpy()
+    is_indicator, values = are_indicators(X.columns, X.attrs.get("categories", {})), X.to_numpy()
     chances, repetition = np.ones(len(rows)), {}
     for column in some_of(X.shape[1], 1_000):
         shares = _shares(values[:, column])[rows]

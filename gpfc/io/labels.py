@@ -13,7 +13,7 @@ from gpfc.errors import GpfcError
 from gpfc.io.formats import read_grid
 from gpfc.io.formats.expression import read_cls
 from gpfc.io.formats.opening import naming_damage, read_text
-from gpfc.io.grid import Grid, as_texts
+from gpfc.io.grid import Grid, text_array
 from gpfc.io.matching import Pairing, pairings
 from gpfc.io.names import ID_NAME, find_column
 from gpfc.io.numbers import parse_numbers
@@ -58,7 +58,7 @@ def add_labels(grid: Grid, ids: dict[str, np.ndarray], path: Path, options: Opti
         if column not in table.indexes and (column != key or name not in grid.names):
             texts = table.texts(column)
             joined = [{texts[row] for row in of_sample} or {""} for of_sample in rows]
-            grid.annotations[name] = as_texts(
+            grid.annotations[name] = text_array(
                 [v.pop() if len(v) == 1 else CONFLICT for v in joined]
             )
     others = [n for c, n in enumerate(table.names) if c != key and c not in table.indexes]
@@ -211,7 +211,7 @@ def _refusal(
 ) -> GpfcError:
     """Show both sets of names, and the option that would join them."""
     columns = [table.texts(column) for column in range(len(table.names))]
-    samples = ids[shared[0].ids] if shared else next(iter(ids.values()), as_texts([]))
+    samples = ids[shared[0].ids] if shared else next(iter(ids.values()), text_array([]))
     likeness = [
         (c not in table.indexes, len({*texts}), bool(ID_NAME.fullmatch(table.names[c])), -c)
         for c, texts in enumerate(columns)

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from gpfc.errors import GpfcError
+from gpfc.io.categories import are_indicators
 from gpfc.io.chance import CHANCE, differs_by_class, disagreement, is_far_fewer, some_of
-from gpfc.io.columns import Features, are_indicators
+from gpfc.io.columns import Features
 from gpfc.io.names import words_of
 
 # A column with one of these words in its name is not taken for one of many measurements.
@@ -65,7 +66,7 @@ def _leaks(features: Features, y: pd.Series, gaps_are_measured: bool) -> Iterato
         return not outcome_words.isdisjoint(words_of(name).split())
 
     levels = X.attrs["categories"]
-    is_numeric = ~are_indicators(X)
+    is_numeric = ~are_indicators(X.columns, levels)
     kinds = _Kinds(values[some_of(len(values), 200)], is_numeric, n_classes)
     n_tried = min(_PANEL, max(1, len(levels) + int(kinds.has_few_values.sum())))
 

@@ -1,4 +1,4 @@
-"""From a user's file to features, labels, groups, and an account of what was read."""
+"""From a user's file to features, labels, groups, and a log of what was read."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from gpfc.errors import GpfcError, printable
 from gpfc.io import binding
-from gpfc.io.account import column_notes, summary
+from gpfc.io.categories import indicator_names
 from gpfc.io.columns import COUNTER, Features, all_features, exclude_identifiers, sources_in
 from gpfc.io.covariates import covariate_features, model_features, named_covariates, side_by_side
 from gpfc.io.formats import read_grid
@@ -25,6 +25,7 @@ from gpfc.io.leaks import refuse_leaks
 from gpfc.io.names import NO_HEADER, choices, find, find_column, first_row_is_data
 from gpfc.io.numbers import parse_numbers
 from gpfc.io.options import OPTIONS, Options, respelled, spelling_options
+from gpfc.io.read_log import column_notes, summary
 from gpfc.io.rows import ROW_NAMES
 from gpfc.io.subjects import repeats, subject_columns
 from gpfc.io.targets import groups_of, labels_of
@@ -38,7 +39,7 @@ class UserTable:
     X: pd.DataFrame  # its index has a name if it holds sample ids
     y: pd.Series | None
     groups: pd.Series | None  # named after their column, unless gpfc has found them
-    account: list[str]  # lines that are safe to print, and spell options as the gpfc command does
+    read_log: list[str]  # lines that are safe to print, and spell options as the gpfc command does
     covariates: list[str] = field(default_factory=list)  # the features that they have become
     subjects: dict[str, pa.Array] = field(default_factory=dict)  # the columns that may name them
     groups_are_declined: bool = False
@@ -127,7 +128,7 @@ def read_table(
     columns : list of str, optional
         Read only these features. For new samples, give a model's `required_features_`.
     verbose : bool, default True
-        Whether to print an account of what was read, with any warnings, to stderr.
+        Whether to print a log of what was read, with any warnings, to stderr.
 
     Returns
     -------
@@ -161,7 +162,7 @@ def read_table(
         wanted = None if columns is None else [*columns]
         table = read(Path(path).expanduser(), Options.checked(**given), wanted)
     if verbose:
-        print(respelled("\n".join(table.account), spell), file=sys.stderr)
+        print(respelled("\n".join(table.read_log), spell), file=sys.stderr)
     X, y = table.X, table.y
     if table.groups is not None:
         index = X.index if X.index.name != table.groups.name else X.index.rename(None)
@@ -357,7 +358,7 @@ def _for_training(
         )
     grid.notes += column_notes(grid, features) + binding.repeats_note(grid)
     levels = features.X.attrs["categories"]
-    names = ([f"{name}={level}" for level in levels.get(name, [])] or [name] for name in covariates)
+    names = (indicator_names(name, levels.get(name, [])) or [name] for name in covariates)
     return features, [name for of_one in names for name in of_one]
 
 
@@ -377,9 +378,9 @@ def _table(
         X.index = pd.Index(grid.ids, name=next(iter(samples.names)))
     if X.attrs.get("values"):
         X.attrs["rows"] = X.index.tolist()
-    account = [printable(line) for line in summary(samples.path, features, y, groups) + grid.notes]
+    read_log = [printable(line) for line in summary(samples.path, features, y, groups) + grid.notes]
     y = None if y is None else y.set_axis(X.index)
-    return UserTable(X, y, groups, account, genes_in_rows=grid.transposed)
+    return UserTable(X, y, groups, read_log, genes_in_rows=grid.transposed)
 
 
 @contextmanager

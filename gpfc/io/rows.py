@@ -21,7 +21,7 @@ _ROWS_NEAR_THE_HEADER = 400
 _BLOCK = 100_000  # cells
 
 
-class Block(NamedTuple):
+class RowBatch(NamedTuple):
     """Some rows of a file."""
 
     cells: pa.Array  # row after row, without surrounding spaces
@@ -51,7 +51,7 @@ class Rows:
     lines: np.ndarray
 
     @classmethod
-    def of(cls, blocks: Iterable[Block]) -> "Rows":
+    def of(cls, blocks: Iterable[RowBatch]) -> "Rows":
         """Collect blocks, and stop as soon as they pass a limit."""
         # A bytearray grows in place, whereas joining the blocks at the end would copy them all.
         data, offsets = bytearray(), bytearray(4)
@@ -84,7 +84,7 @@ class Rows:
         return _Outline(len(filled), int(filled[0]), int(filled[-1]) + 1, cells[filled[0]].as_py())
 
 
-def blocks_of(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
+def batches_of(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[RowBatch]:
     """Turn rows of Python strings, each given with its number, into blocks."""
     rows = iter(rows)
     while True:
@@ -100,7 +100,7 @@ def blocks_of(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
             return
         require_text_size(sum(map(len, cells)))
         trimmed = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
-        yield Block(trimmed, np.array(widths), np.array(lines))
+        yield RowBatch(trimmed, np.array(widths), np.array(lines))
 
 
 def _filled(cells: pa.Array) -> np.ndarray:
@@ -108,12 +108,12 @@ def _filled(cells: pa.Array) -> np.ndarray:
     return starts[1:] > starts[:-1]
 
 
-def _without_empty_rows(block: Block) -> Block:
+def _without_empty_rows(block: RowBatch) -> RowBatch:
     starts = buffers_of(block.cells)[1]
     kept = np.diff(starts[block.widths.cumsum()], prepend=0) > 0
     if kept.all():
         return block
-    return Block(
+    return RowBatch(
         block.cells.filter(kept.repeat(block.widths)), block.widths[kept], block.lines[kept]
     )
 

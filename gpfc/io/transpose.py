@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from gpfc.errors import GpfcError
-from gpfc.io.grid import Grid, as_texts
+from gpfc.io.grid import Grid, text_array
 from gpfc.io.names import find_column, first_row_is_data
 from gpfc.io.numbers import AMOUNT, parse_numbers
 from gpfc.io.options import Options
@@ -44,7 +44,7 @@ def transposed(grid: Grid, options: Options, not_samples: Sequence[int] = ()) ->
         grid.cells.select(columns=samples).transposed(),
         grid.lines,
         transposed=True,
-        ids=as_texts(grid.names)[samples],
+        ids=text_array(grid.names)[samples],
         descriptions={
             grid.names[c]: grid.column(c) for c in others if is_text[c] and c not in grid.repeated
         },
@@ -55,7 +55,7 @@ def transposed(grid: Grid, options: Options, not_samples: Sequence[int] = ()) ->
         notes=grid.notes + _notes(grid, gene_column, samples, others),
     )
     result.values, result.words = grid.values[:, samples].T, grid.words[:, samples].T
-    result.annotations = {k: as_texts(v)[samples] for k, v in grid.column_annotations.items()}
+    result.annotations = {k: text_array(v)[samples] for k, v in grid.column_annotations.items()}
     tools = list(dict.fromkeys(tools + tools_of(result.names)))
     exclude_bookkeeping(result, tools)
     if TOTAL.fullmatch(result.names[-1]):

@@ -8,10 +8,10 @@ import pandas as pd
 
 from gpfc.compiled import Floats
 from gpfc.errors import GpfcError
-from gpfc.io.categories import indicators
+from gpfc.io.categories import indicator_names, indicators
 from gpfc.model import inputs
 from gpfc.model.model import Model
-from gpfc.preprocessing.encoding import as_texts, indicator_names, one_hot
+from gpfc.preprocessing.encoding import as_texts, one_hot
 from gpfc.wording import listed
 
 

@@ -1,19 +1,15 @@
 """One-hot encoding of a DataFrame's categorical columns, under the names `column=category`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from gpfc.errors import GpfcError
-from gpfc.io.categories import indicators, key_of
+from gpfc.io.categories import indicator_names, indicators, key_of
 
 MOST_CATEGORIES = 1_000
 Categories = Mapping[str, Sequence[str]]  # by the name of their column
-
-
-def indicator_names(column: str, categories: Iterable[str]) -> list[str]:
-    return [f"{column}={category}" for category in categories]
 
 
 def as_texts(column: pd.Series) -> list[str | None]:
@@ -72,11 +68,6 @@ def indicator_sources(names: Sequence[str], categories: Categories) -> np.ndarra
         name: column for column, own in categories.items() for name in indicator_names(column, own)
     }
     return np.array([sources.get(name) for name in names], dtype=object)
-
-
-def are_indicators(names: Sequence[str], categories: Categories) -> np.ndarray:
-    """Mark the features that stand for a category."""
-    return pd.notna(indicator_sources(names, categories))
 
 
 def categories_read(names: Sequence[str], categories: Categories) -> Categories:

@@ -1,4 +1,4 @@
-"""What becomes of each column, and the account of it."""
+"""What becomes of each column, and what the log says of it."""
 
 import inspect
 import re
@@ -89,14 +89,14 @@ def test_constant_columns_are_left_out_only_on_request(saved):
     assert list(read_table(path, "y")[0].columns) == ["a", "b", "c=x", "d"]
     table = read(path, Options(target="y"), for_saving=True)
     assert list(table.X.columns) == ["a"]
-    assert "Set aside (constant): 'b', 'c', 'd'." in table.account
+    assert "Set aside (constant): 'b', 'c', 'd'." in table.read_log
 
 
 def test_the_levels_of_categorical_columns_go_with_the_table(saved):
     X, _ = read_table(saved(CLEAN), "diagnosis")
     assert X.attrs == {"categories": {"sex": ["female", "male"]}}
     X, _ = read_table(saved("sex,g\nM,1\n,2\nmale,3\n"), columns=["sex=male", "g"])
-    assert X.attrs == {"values": {"sex": ["M", None, "male"]}}
+    assert X.attrs == {"values": {"sex": ["M", None, "male"]}, "rows": [0, 1, 2]}
 
 
 @pytest.mark.parametrize(

@@ -59,4 +59,4 @@ def test_covariates_beside_the_counts_and_a_sample_without_a_read(for_folds, ran
     assert counts.depth_tells_class
     ready = ready_to_normalize(table, counts)
     assert (ready.covariates, len(ready.X), len(ready.y)) == ([*others], 39, 39)
-    assert ready.account[-1] == "Left out the samples with only zeros (1): 7."
+    assert ready.read_log[-1] == "Left out the samples with only zeros (1): 7."

@@ -8,7 +8,7 @@ import arff
 from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells
 from gpfc.io.grid import Grid, require_size
-from gpfc.io.rows import Rows, blocks_of
+from gpfc.io.rows import Rows, batches_of
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _NAME = rf"{_QUOTED}|[^\s{{}},]+"
@@ -33,7 +33,7 @@ def read_arff(text: str) -> Grid:
     weights = _take_weights(data)
     # A sparse row leaves out zeros, and the first value of a categorical attribute.
     zeros = [_unquoted(first or "0") for _, first, _ in declared]
-    rows = Rows.of(blocks_of(_rows(data, zeros)))
+    rows = Rows.of(batches_of(_rows(data, zeros)))
     grid = Grid(
         [_unquoted(name) for name, *_ in declared],
         Cells.by_rows(rows.flat, len(rows), len(declared)),

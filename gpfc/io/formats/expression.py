@@ -8,7 +8,7 @@ import numpy as np
 from gpfc.errors import GpfcError
 from gpfc.io.cells import tidied
 from gpfc.io.formats.splitting import split_rows
-from gpfc.io.grid import MISSING, USUAL_MISSING, Grid, as_texts
+from gpfc.io.grid import MISSING, USUAL_MISSING, Grid, text_array
 from gpfc.io.options import Options
 from gpfc.io.rows import grid_of
 from gpfc.io.transpose import transposed
@@ -50,7 +50,7 @@ def read_cls(text: str, n_samples: int, name: str) -> tuple[np.ndarray, list[str
         )
     seen, numbers = list(dict.fromkeys(codes)), [str(place) for place in range(len(names))]
     if set(seen) <= set(names):
-        return as_texts(codes), []
+        return text_array(codes), []
     order = numbers if set(seen) <= set(numbers) else seen
     if len(order) != len(names):
         raise GpfcError(f"Its labels {listed(seen)} do not fit its names {listed(names)}. Mend it.")
@@ -64,7 +64,7 @@ def read_cls(text: str, n_samples: int, name: str) -> tuple[np.ndarray, list[str
             f"The codes in {name} first appear out of order, and GenePattern and GSEA read such a "
             f"file differently. For the other reading, set --classes {renamings}."
         )
-    return as_texts([meaning[code] for code in codes]), notes
+    return text_array([meaning[code] for code in codes]), notes
 
 
 def read_geo(text: str, options: Options) -> Grid:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells
 from gpfc.io.formats.opening import from_extra, naming_damage
-from gpfc.io.grid import Grid, as_texts, require_size, require_text_size
+from gpfc.io.grid import Grid, require_size, require_text_size, text_array
 from gpfc.io.options import Options
 from gpfc.io.rows import ROW_NAMES
 from gpfc.wording import listed
@@ -138,7 +138,7 @@ def read_r(path: Path, options: Options) -> Grid:
             if options.genes_in_rows:
                 grid.column_annotations[key] = [""] * (len(grid.names) - n_samples) + texts
             else:
-                grid.annotations[key] = as_texts(texts)
+                grid.annotations[key] = text_array(texts)
     return grid
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells
-from gpfc.io.grid import Grid, as_texts, require_size
+from gpfc.io.grid import Grid, require_size, text_array
 
 _LABEL = re.compile(r"^[^\S\n]*([^#\s]+)([^#\n]{0,200})", re.MULTILINE)
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
@@ -51,4 +51,4 @@ def _labels(text: str, numbers: np.ndarray) -> np.ndarray:
     """Return the labels as they are spelt, with one spelling for `+1` and `1`."""
     spelling: dict[float, str] = {}
     spelt = zip(numbers.tolist(), _LABEL.finditer(text), strict=True)
-    return as_texts([spelling.setdefault(number, match[1]) for number, match in spelt])
+    return text_array([spelling.setdefault(number, match[1]) for number, match in spelt])

@@ -9,7 +9,7 @@ from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells
 from gpfc.io.formats.frames import text_of
 from gpfc.io.formats.opening import from_extra, naming_damage
-from gpfc.io.grid import Grid, as_texts, require_size
+from gpfc.io.grid import Grid, require_size, text_array
 from gpfc.io.options import Options
 from gpfc.wording import listed
 
@@ -45,7 +45,7 @@ def read_matlab(path: Path, _options: Options) -> Grid:
                 f"It has {labels.size:,} labels for {len(values):,} rows. Save one for each row."
             )
         texts = [text_of(np.asarray(label).item()) for label in labels.ravel()]
-        grid.target, grid.annotations["class"] = "class", as_texts(texts)
+        grid.target, grid.annotations["class"] = "class", text_array(texts)
     return grid
 
 
@@ -60,8 +60,8 @@ def read_h5ad(path: Path, _options: Options) -> Grid:
         [str(name) for name in stored.var_names],
         Cells.of_matrix(values),
         range(1, len(values) + 1),
-        ids=as_texts([str(name) for name in stored.obs_names]),
-        annotations={str(k): as_texts([*map(text_of, texts)]) for k, texts in stored.obs.items()},
+        ids=text_array([str(name) for name in stored.obs_names]),
+        annotations={str(k): text_array([*map(text_of, texts)]) for k, texts in stored.obs.items()},
     )
 
 

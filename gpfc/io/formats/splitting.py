@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
-from gpfc.io.rows import Block, Rows, blocks_of
+from gpfc.io.rows import RowBatch, Rows, batches_of
 
 _BLOCK = 2**19  # characters
 
@@ -19,7 +19,7 @@ def split_rows(text: str, delimiter: str, start: int = 0, stop: int | None = Non
     return Rows.of(_blocks(text, delimiter, start, len(text) if stop is None else stop))
 
 
-def _blocks(text: str, delimiter: str, start: int, stop: int) -> Iterator[Block]:
+def _blocks(text: str, delimiter: str, start: int, stop: int) -> Iterator[RowBatch]:
     line = 1 + text.count("\n", 0, start)
     while start < stop:
         end = text.find("\n", start + _BLOCK, stop) + 1 or stop
@@ -33,11 +33,11 @@ def _blocks(text: str, delimiter: str, start: int, stop: int) -> Iterator[Block]
             rows.append(row)
             if lines.place >= end:
                 break
-        yield from blocks_of(rows)
+        yield from batches_of(rows)
         start, line = lines.place, line + text.count("\n", start, lines.place)
 
 
-def _split_by_arrow(text: str, delimiter: str, first_line: int) -> Block | None:
+def _split_by_arrow(text: str, delimiter: str, first_line: int) -> RowBatch | None:
     """Split at every delimiter. Return None unless each quote is at an end of a quoted cell."""
     lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
     if delimiter == " ":
@@ -55,7 +55,7 @@ def _split_by_arrow(text: str, delimiter: str, first_line: int) -> Block | None:
             return None
         cells = pc.ascii_trim(cells, '"')
         cells = pc.utf8_trim_whitespace(cells) if has_spaces or delimiter == " " else cells
-    return Block(cells, np.diff(rows.offsets.to_numpy()), first_line + np.arange(len(rows)))
+    return RowBatch(cells, np.diff(rows.offsets.to_numpy()), first_line + np.arange(len(rows)))
 
 
 class _Lines:

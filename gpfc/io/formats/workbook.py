@@ -13,7 +13,7 @@ from gpfc.errors import GpfcError
 from gpfc.io.formats.frames import text_of
 from gpfc.io.grid import Grid, require_size, require_text_size
 from gpfc.io.options import Options
-from gpfc.io.rows import Rows, blocks_of, grid_of, header_place
+from gpfc.io.rows import Rows, batches_of, grid_of, header_place
 from gpfc.wording import listed
 
 _PIECE = 2**22  # bytes
@@ -49,7 +49,7 @@ def _sheet_grid(sheet: CalamineSheet, options: Options) -> Grid:
 
     def rows_of() -> Rows:
         texts = ([text_of(value, options.decimal or ".") for value in row] for row in values)
-        return Rows.of(blocks_of(enumerate(texts, 1)))
+        return Rows.of(batches_of(enumerate(texts, 1)))
 
     rows = rows_of()
     place = header_place(rows, options.header_row)

@@ -17,6 +17,7 @@ from gpfc.classifiers.logistic import Logistic
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
 from gpfc.gp.trees.python_functions import custom_among
+from gpfc.io.categories import are_indicators
 from gpfc.methods import is_built_in
 from gpfc.methods.base.fitted import FittedModelMixin
 from gpfc.methods.base.parameters import SearchParameters
@@ -30,7 +31,7 @@ from gpfc.model.feature_sets import features_in, member_trees
 from gpfc.model.model import Model
 from gpfc.model.training_ranges import TrainingRanges
 from gpfc.preprocessing.conditional_intervals import ConditionalIntervals
-from gpfc.preprocessing.encoding import are_indicators, indicator_sources
+from gpfc.preprocessing.encoding import indicator_sources
 from gpfc.preprocessing.scaling import Scaler
 from gpfc.validation import checked_value, one_of
 from gpfc.wording import listed

@@ -12,13 +12,13 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
+from gpfc.io.categories import indicator_names
 from gpfc.io.grid import MOST_CELLS
 from gpfc.model import inputs
 from gpfc.preprocessing.encoding import (
     Categories,
     categories_read,
     encoded,
-    indicator_names,
     learn_categories,
 )
 from gpfc.preprocessing.identifiers import identifier_columns

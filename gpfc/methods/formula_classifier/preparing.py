@@ -9,8 +9,8 @@ from sklearn.utils import check_array
 
 from gpfc.compiled import Ints
 from gpfc.errors import GpfcError
+from gpfc.io.categories import indicator_names
 from gpfc.model import inputs
-from gpfc.preprocessing.encoding import indicator_names
 from gpfc.preprocessing.identifiers import identifier_columns
 from gpfc.preprocessing.normalization import Normalization
 

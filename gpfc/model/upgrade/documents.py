@@ -9,10 +9,10 @@ from pydantic import Field
 from scipy.special import ndtr, ndtri
 
 from gpfc.compiled import Floats
+from gpfc.io.categories import are_indicators
 from gpfc.model.sample_summaries import ColumnMoments
 from gpfc.model.schema import Count, Matrix, Section, shaped, stored_parameter, stored_scaler
 from gpfc.model.training_ranges import TrainingRanges
-from gpfc.preprocessing.encoding import are_indicators
 from gpfc.validation import Share, checked
 
 # The fields that formats 2 and 3 added, each with what its absence means.

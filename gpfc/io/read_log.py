@@ -1,4 +1,4 @@
-"""The fixed parts of the account that tells the user what was read."""
+"""The fixed parts of the log that tells the user what was read."""
 
 from pathlib import Path
 

@@ -25,7 +25,7 @@ _REMEDIES = {
 }
 
 
-def refusal_of_words(grid: Grid, columns: Sequence[int], in_training: bool) -> GpfcError:
+def non_numeric_error(grid: Grid, columns: Sequence[int], in_training: bool) -> GpfcError:
     """Return one error for all the `columns` that hold words among their numbers."""
     problems = [_problem(grid, column) for column in columns[:_MOST_COLUMNS_IN_DETAIL]]
     if more := [grid.names[column] for column in columns[_MOST_COLUMNS_IN_DETAIL:]]:
