@@ -21,6 +21,7 @@ from gpfc.errors import UnlikeDataWarning
 from gpfc.evaluation.splits import weka_folds
 from gpfc.extend import FeatureConstructor
 from gpfc.gp.evolution.selection import SELECTIONS
+from gpfc.methods.base.state import model_of
 
 DATASETS = ["colon", "dlbcl", "leukemia", "cns", "prostate", "ovarian", "srbct"]
 METHODS = {"multgpfc": MultGPFC, "gpfc": GPFC}
@@ -46,7 +47,7 @@ def runs(
                 "seconds": time.process_time() - began,
                 "accuracy": 100 * model.score(X[test], labels[test]),
                 "fitness": model.fitness_,
-                "nodes": sum(map(len, model._model.trees)),
+                "nodes": sum(map(len, model_of(model).trees)),
                 "genes": len(model.selected_features_),
             }
 

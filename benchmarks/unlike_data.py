@@ -13,6 +13,7 @@ from sklearn.model_selection import StratifiedKFold
 from suite import data_sets
 
 import gpfc
+from gpfc.methods.base.state import model_of
 from gpfc.model.checks import check
 from gpfc.model.new_samples import new_samples
 
@@ -21,7 +22,7 @@ LARGEST_LOGARITHM = 30  # a table with greater values is not logarithmic
 
 def fit(X, y, normalize=None):
     model = gpfc.FormulaClassifier(gpfc.BoostedGPFC(random_state=0), normalize=normalize)
-    return model.fit(X, y)._model
+    return model_of(model.fit(X, y))
 
 
 def findings(model, X):

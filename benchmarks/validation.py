@@ -22,6 +22,7 @@ from gpfc.evaluation.cross_validation import cross_validate
 from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimate import Protocol, cross_validated, held_out, permutation_p_value
 from gpfc.evaluation.performance import performance
+from gpfc.methods.base.state import model_of
 
 DESIGNS = [  # the classes' sizes, the columns, the classes' distance, a group's size, the tables
     ((30, 30), 5, 2.0, 1, 1_000),
@@ -105,7 +106,7 @@ def cv_coverage(_):
         new = normal_classes(random, np.multiply(sizes, 24_000 // sum(sizes)), n_features, distance)
         for _ in range(n_tables):
             data = normal_classes(random, sizes, n_features, distance, group_size)
-            model = classifier().fit(data.X, data.labels)._model
+            model = model_of(classifier().fit(data.X, data.labels))
             tested = model.classify(new.X[model.required()].to_numpy())
             estimated = held_out(classifier(), data, Protocol().splits(data))[0]
             yield estimated, performance(new.labels, [tested])
@@ -135,7 +136,7 @@ def growth(_):
     random = np.random.default_rng(0)
     for n_samples in 300, 6_250, 25_000, 100_000:  # the first loads the kernels
         data = normal_classes(random, [n_samples // 2] * 2, 10, 2.0)
-        model, began = classifier().fit(data.X, data.labels)._model, time.process_time()
+        model, began = model_of(classifier().fit(data.X, data.labels)), time.process_time()
         cross_validated(classifier(), model, data, Protocol())
         print(f"{n_samples:,} rows: {time.process_time() - began:.1f} s", flush=True)
 

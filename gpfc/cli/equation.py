@@ -30,9 +30,10 @@ def add_to(commands: Any) -> None:
 
 def _equation(options: argparse.Namespace) -> None:
     from gpfc.methods.base.loading import load
+    from gpfc.methods.base.state import model_of
 
     model: Any = load(options.model)
-    require_classifier(model._model)
+    require_classifier(model_of(model))
     equation = model.equation(options.format)
     is_workbook = isinstance(equation, bytes)
     if not options.output and not is_workbook:

@@ -17,7 +17,7 @@ from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimate import Validation, fixed_model_estimate
 from gpfc.io.categories import key_of
 from gpfc.io.reading import UserTable, read
-from gpfc.methods.base.loading import load
+from gpfc.model import model_file
 from gpfc.model.checks import check
 from gpfc.model.model import Model
 from gpfc.model.new_samples import new_samples
@@ -27,7 +27,7 @@ from gpfc.wording import listed
 
 def evaluate(options: argparse.Namespace) -> None:
     require_writable(options, [options.model, *data_files(options)], **VALIDATION_OUTPUTS)
-    out, model = plain_console(), load(options.model)._model
+    out, model = plain_console(), model_file.read(options.model)
     require_classifier(model)
     assert model.classifier is not None
     classes, table = [str(label) for label in model.classifier.classes], _read(model, options)

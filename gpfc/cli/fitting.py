@@ -21,6 +21,7 @@ from gpfc.evaluation.estimate import Protocol, baseline_seconds, cross_validated
 from gpfc.io.counts import ready_to_normalize, sequencing_counts
 from gpfc.io.reading import UserTable, read
 from gpfc.methods.base.context import searching
+from gpfc.methods.base.state import model_of
 from gpfc.methods.formula_classifier import FormulaClassifier
 from gpfc.methods.formula_classifier.calibrating import INNER_FOLDS
 from gpfc.model import model_file
@@ -58,9 +59,9 @@ def fit(options: argparse.Namespace) -> None:
             return
         with searching(observer=progress.observe):
             validation = cross_validated(
-                unfitted, fitted._model, data, protocol, progress.finish_fit
+                unfitted, model_of(fitted), data, protocol, progress.finish_fit
             )
-    model = replace(fitted._model, estimate=validation.estimate)
+    model = replace(model_of(fitted), estimate=validation.estimate)
     model_file.save(model, options.output)
     present(options, out, model, data, validation, [])
 
@@ -103,10 +104,10 @@ def _print_model(out: Console, fitted: FormulaClassifier, options: argparse.Name
         f"\nFormulas, over columns after {scaling!r} scaling:",
         *(f"  {name} = {text}" for name, text in zip(free, fitted.export_formulas(), strict=False)),
         f"\nSelected features ({len(features):,} of {fitted.n_features_in_:,}):",
-        f"  {', '.join(map(fitted._model.label, features))}",
+        f"  {', '.join(map(model_of(fitted).label, features))}",
         f"\nSaved {options.output}. Use it with: gpfc predict {path} DATA",
     ]
-    if options.classifier == "logistic" and not fitted._model.features.conditional:
+    if options.classifier == "logistic" and not model_of(fitted).features.conditional:
         lines.append(f"For the whole model in the data's own units: gpfc equation {path}")
     if fitted.normalize:
         lines.append("New samples need all the measured columns, by which each is normalised.")

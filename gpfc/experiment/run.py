@@ -28,6 +28,7 @@ from gpfc.gp.evolution.executors import Executors
 from gpfc.gp.user_code import explain
 from gpfc.methods.base.context import scoring_every_row, searching
 from gpfc.methods.base.loading import load
+from gpfc.methods.base.state import model_of
 from gpfc.methods.formula_classifier import FormulaClassifier
 from gpfc.model import model_file
 from gpfc.model.model import HistoryRow
@@ -174,7 +175,7 @@ def _individual(
 ) -> dict[str, Any]:
     fitted, classes = result.fitted, np.array(data.classes)[data.labels]
     X_train, y_train = data.X.iloc[fold.train], classes[fold.train]
-    model = FormulaClassifier(FrozenEstimator(fitted)).fit(X_train, y_train)._model
+    model = model_of(FormulaClassifier(FrozenEstimator(fitted)).fit(X_train, y_train))
     # A run sees only indicators. Its model needs the categories, to tell one that is unseen.
     model = replace(model, categories=categories_read(list(model.names.values()), categories))
     # The formulas' values on evenly spaced samples let a report plot them without the data.

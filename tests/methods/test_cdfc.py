@@ -4,6 +4,7 @@ from plain import fitness as plain
 from scipy.stats import ttest_ind
 
 from gpfc import CDFC
+from gpfc.methods.base.state import model_of
 from gpfc.methods.cdfc import better_half
 
 RANDOM = np.random.default_rng(0)
@@ -20,7 +21,7 @@ def test_a_class_gets_the_half_of_the_features_of_highest_relevance():
 @pytest.mark.parametrize("engine", ["numba", "deap"])
 def test_trees_keep_to_their_class_and_score_the_papers_fitness(engine):
     model = CDFC(population_size=60, generations=6, scaling="none", engine=engine, random_state=0)
-    features, trees = model.fit_transform(X, Y), model._model.trees
+    features, trees = model.fit_transform(X, Y), model_of(model).trees
     assert len(trees) == 6
     for number, tree in enumerate(trees):
         assert set(tree[tree >= 0]) <= set(better_half(X.T, number % 3 == Y))

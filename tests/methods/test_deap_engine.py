@@ -13,6 +13,7 @@ from gpfc.experiment.check_config import checked_sweep
 from gpfc.experiment.compose import compose_sweep
 from gpfc.experiment.plan_runs import make_plan
 from gpfc.gp.trees import nodes
+from gpfc.methods.base.state import model_of
 
 SMALL = {"population_size": 60, "generations": 5, "engine": "deap", "random_state": 0}
 
@@ -45,7 +46,9 @@ def test_the_search_keeps_the_depth_limit_and_a_seed_fixes_it(method, genes):
     assert first.formulas_ == threaded.formulas_
     pd.testing.assert_frame_equal(first.history_, threaded.history_)
     assert first.formulas_ != method(**settings | {"random_state": 1}).fit(*genes).formulas_
-    depths = [nodes.reduce_tree(t, lambda _, d: 1 + max(d, default=0)) for t in first._model.trees]
+    depths = [
+        nodes.reduce_tree(t, lambda _, d: 1 + max(d, default=0)) for t in model_of(first).trees
+    ]
     assert max(depths) <= 4
 
 

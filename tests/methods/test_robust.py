@@ -6,6 +6,7 @@ from plain import fitness as plain
 from sklearn.metrics import balanced_accuracy_score
 
 from gpfc import FormulaClassifier, RobustGPFC
+from gpfc.methods.base.state import model_of
 from gpfc.methods.robust import pairs
 from gpfc.methods.robust.boosting import capped
 
@@ -39,7 +40,7 @@ def test_a_pure_interaction_is_found_only_by_trying_pairs():
 
 def test_formulas_are_small_and_share_no_feature():
     model = RobustGPFC(**SMALL).fit(*shifted(2))
-    trees = model._model.trees
+    trees = model_of(model).trees
     assert (len(trees), max(map(len, trees))) == (10, 7)
     assert sum(len(set(tree[tree >= 0])) for tree in trees) == len(model.selected_features_) > 20
 

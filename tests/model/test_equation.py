@@ -18,6 +18,7 @@ from gpfc import GpfcError
 from gpfc.extend import FeatureConstructor
 from gpfc.gp.trees import primitives
 from gpfc.gp.trees.printing import from_prefix
+from gpfc.methods.base.state import model_of
 from gpfc.model.checks import check
 from gpfc.model.new_samples import new_samples
 from gpfc.preprocessing.scaling import SCALINGS
@@ -180,14 +181,14 @@ def variants(row):
 def models_answer(model, row, folder):
     """Return why gpfc gives the sample no class, if so, and what it answers when told to warn."""
     X = pd.DataFrame([row])
-    if model._model.partly_known_categories:  # only the reader encodes these
+    if model_of(model).partly_known_categories:  # only the reader encodes these
         X.to_csv(file := folder / "row.csv")
         X = gpfc.read_table(file, columns=model.required_features_, verbose=False)[0]
     try:
-        findings = check(model._model, samples := new_samples(model._model, X))
+        findings = check(model_of(model), samples := new_samples(model_of(model), X))
     except GpfcError:  # the model takes no missing values
         return ".", [], None
-    result = model._model.classify(samples.values)
+    result = model_of(model).classify(samples.values)
     reason = findings.samples.iloc[0] if findings.is_unlike[0] else ""
     kinds = re.findall(REASONS, reason)
     assert bool(kinds) == bool(reason)

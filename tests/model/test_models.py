@@ -20,6 +20,7 @@ from gpfc.classifiers import MODEL_CLASSIFIERS
 from gpfc.gp.trees import nodes
 from gpfc.gp.trees.printing import from_prefix
 from gpfc.methods.base import running as base
+from gpfc.methods.base.state import model_of
 from gpfc.model import model_file
 
 SMALL = {"population_size": 80, "generations": 6, "random_state": 0}
@@ -144,7 +145,7 @@ def test_a_damaged_model_is_refused_or_works(scaling, name, genes, tmp_path):
         spoil(document, random)
         try:
             loaded = gpfc.load(json.dumps(document))
-            features = getattr(loaded, "constructor_", loaded)._model.features
+            features = model_of(getattr(loaded, "constructor_", loaded)).features
             assert all(tree.max() < loaded.n_features_in_ for tree in features.trees)
             assert len(loaded.transform(X)) == len(getattr(loaded, "predict", np.array)(X)) == 48
         except GpfcError:

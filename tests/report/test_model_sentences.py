@@ -11,6 +11,7 @@ import gpfc
 from gpfc.classifiers.base import Predictions
 from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimate import fixed_model_estimate
+from gpfc.methods.base.state import model_of
 from gpfc.report.model import sentences
 from gpfc.report.model.subject import Subject
 
@@ -18,7 +19,7 @@ from gpfc.report.model.subject import Subject
 @pytest.fixture(scope="module")
 def model():
     X = np.random.default_rng(0).normal(size=(30, 2))
-    return gpfc.FormulaClassifier(gpfc.BoostedGPFC(random_state=0)).fit(X, X[:, 0] > 0)._model
+    return model_of(gpfc.FormulaClassifier(gpfc.BoostedGPFC(random_state=0)).fit(X, X[:, 0] > 0))
 
 
 def subject_of(model, n_samples=60, seed=0, slope=1, offset=0, **fields):

@@ -1,42 +1,24 @@
 """The base class of every method."""
 
-import logging
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Self
 
-import numpy as np
 from sklearn.base import TransformerMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from gpfc.classifiers.logistic import Logistic
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
 from gpfc.gp.trees.python_functions import custom_among
-from gpfc.io.categories import are_indicators
-from gpfc.methods import is_built_in
 from gpfc.methods.base.fitted import FittedModelMixin
+from gpfc.methods.base.fitting import fit_constructor, with_features
 from gpfc.methods.base.parameters import SearchParameters
-from gpfc.methods.base.pickling import pickled_state, restored_state
-from gpfc.methods.base.running import run_searches
 from gpfc.methods.base.search_builder import SearchBuilder, Searches
+from gpfc.methods.base.state import set_model
 from gpfc.methods.base.training_table import TrainingTable
-from gpfc.model.classifier import FittedClassifier
-from gpfc.model.feature_map import FeatureMap
-from gpfc.model.feature_sets import features_in, member_trees
-from gpfc.model.model import Model
-from gpfc.model.training_ranges import TrainingRanges
-from gpfc.preprocessing.conditional_intervals import ConditionalIntervals
-from gpfc.preprocessing.encoding import indicator_sources
-from gpfc.preprocessing.scaling import Scaler
 from gpfc.validation import checked_value, one_of
-from gpfc.wording import listed
-
-_LOG = logging.getLogger("gpfc")
 
 
 class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, ABC):
@@ -202,93 +184,8 @@ class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, A
         self
             The fitted estimator. If the fit fails or is interrupted, it stays as it was.
         """
-        return self._fit(X, y, sample_weight=None)
-
-    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
-        settings, table = self.checked_parameters(), self._table(X, y, sample_weight)
-        order = table.search_order()
-        builder = SearchBuilder(
-            settings,
-            *self._scaled_columns(settings, table, order),
-            check_random_state(self.random_state),
-            sample_weight=None if table.weights is None else table.weights[order],
-            encoded_from=indicator_sources(table.names, table.categories),
-        )
-        outcome = run_searches(self.searches(builder, table.labels[order]), builder, table.names)
-        trees, own_classifier = builder.found, None
-        if not trees:
-            raise GpfcError(f"{type(self).__name__}.searches left no formula. Return a search.")
-        if builder.coefficients is not None:
-            logistic = Logistic.on_raw_features(*builder.coefficients)
-            own_classifier = FittedClassifier("logistic", np.arange(len(table.classes)), logistic)
-        del builder  # frees the scaled copy of the table
-        model = Model(
-            method=type(self).__name__,
-            is_built_in=is_built_in(type(self)),
-            n_columns_in=len(table.given_names or table.names),
-            n_features_in=len(table.names),
-            named=table.given_names is not None,
-            trees=trees,
-            own_classifier=own_classifier,
-            **outcome._asdict(),
-            **self._feature_set_fields(settings, trees, table),
-        )
-        self._adopt(model, table.given_names)
-        if set_aside := table.set_aside():
-            _LOG.warning("Set aside as ids, dates or free text: %s.", listed(set_aside))
+        fit_constructor(self, X, y, sample_weight=None)
         return self
-
-    def _table(self, X: Any, y: Any, sample_weight: Any) -> TrainingTable:
-        method, missing_allowed = type(self).__name__, self.accepts_missing_values()
-        return TrainingTable.checked(
-            X, y, sample_weight, method, missing_allowed, self.encodes_categories
-        )
-
-    def _coverage(self, settings: Mapping[str, Any]) -> float | None:
-        return settings.get("feature_coverage", 0.0) if self.accepts_missing_values() else None
-
-    def _conditional(
-        self, settings: Mapping[str, Any], columns: Floats, targets: Ints
-    ) -> ConditionalIntervals:
-        return ConditionalIntervals.fit(columns, targets, self._coverage(settings) or 0.0)
-
-    def _is_conditional(self, settings: Mapping[str, Any]) -> bool:
-        return self.accepts_missing_values() and settings.get("feature_intervals") == "conditional"
-
-    def _scaled_columns(
-        self, settings: Mapping[str, Any], table: TrainingTable, order: Ints
-    ) -> tuple[Floats, Scaler, Floats | None]:
-        """Return the columns that a search reads, their scaler, and their intervals."""
-        coverage = self._coverage(settings)
-        columns, scaler, intervals = table.scaled_columns(order, settings["scaling"], coverage)
-        if self._is_conditional(settings) and np.isnan(columns).any():
-            incomplete = np.flatnonzero(np.isnan(columns).any(axis=1))
-            intervals = self._conditional(settings, columns, incomplete)(columns)
-        return columns, scaler, intervals
-
-    def _feature_set_fields(
-        self, settings: Mapping[str, Any], trees: Sequence[Ints], table: TrainingTable
-    ) -> dict[str, Any]:
-        """Return the fields of a `Model` that depend on its `feature_set`."""
-        feature_trees = member_trees(settings["feature_set"], trees, len(table.names))
-        inputs, conditional = features_in(feature_trees), None
-        if self._is_conditional(settings):
-            columns = table.scaled_columns(table.search_order(), settings["scaling"], None)[0]
-            conditional = self._conditional(settings, columns, inputs)
-            inputs, conditional = conditional.features(), conditional.compact()
-        values, names = table.values(inputs), [table.names[feature] for feature in inputs]
-        coverage, custom = self._coverage(settings), custom_among(settings["functions"])
-        return {
-            "parameters": settings,
-            "names": dict(zip(inputs.tolist(), names, strict=True)),
-            "categories": table.seen_categories(names),
-            "ranges": TrainingRanges.fit(
-                values.T, table.labels, are_indicators(names, table.categories)
-            ),
-            "features": FeatureMap.fit(
-                feature_trees, inputs, values, settings["scaling"], coverage, conditional, custom
-            ),
-        }
 
     def with_feature_set(self, feature_set: str, X: Any, y: Any) -> Self:
         """Return a fitted copy with the same formulas and another `feature_set`, without a search.
@@ -307,10 +204,9 @@ class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, A
         """
         check_is_fitted(self)
         checked_value("feature_set", Annotated[str, one_of(self.feature_sets)], feature_set)
-        model, table, other = self._model, self._table(X, y, None), copy(self)
-        settings = {**model.parameters, "feature_set": feature_set}
-        model = replace(model, **self._feature_set_fields(settings, model.trees, table))
-        other._adopt(model, table.given_names, feature_set=feature_set)
+        table, other = TrainingTable.checked(self, X, y), copy(self)
+        model = with_features(self, table, self._model.trees, feature_set=feature_set)
+        set_model(other, model, table.given_names, feature_set=feature_set)
         return other
 
     def transform(self, X: Any) -> Floats:
@@ -354,17 +250,6 @@ class FeatureConstructor(FittedModelMixin, TransformerMixin, SearchParameters, A
         tags.input_tags.allow_nan = self.accepts_missing_values()
         return tags
 
-    def __copy__(self) -> Self:
-        other = object.__new__(type(self))
-        other.__dict__ = dict(vars(self))
-        return other
-
-    def __getstate__(self) -> dict[str, Any]:
-        return pickled_state(dict(super().__getstate__()))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(restored_state(state))
-
 
 class WeightedFeatureConstructor(FeatureConstructor):
     """A `FeatureConstructor` whose searches use the builder's `sample_weight`."""
@@ -387,4 +272,5 @@ class WeightedFeatureConstructor(FeatureConstructor):
         self
             The fitted estimator. If the fit fails or is interrupted, it stays as it was.
         """
-        return self._fit(X, y, sample_weight)
+        fit_constructor(self, X, y, sample_weight)
+        return self

@@ -5,10 +5,11 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from itertools import count
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from gpfc.compiled import Floats
@@ -16,42 +17,20 @@ from gpfc.errors import GpfcError, UnlikeDataWarning, printable
 from gpfc.gp.trees import exports
 from gpfc.gp.trees.simplifying import simplified
 from gpfc.methods.base.context import CHECKS_SAMPLES
+from gpfc.methods.base.state import pickled_state, restored_state
 from gpfc.model import checks, model_file
 from gpfc.model.feature_sets import members
-from gpfc.model.model import FrontRow, HistoryRow, Model
+from gpfc.model.model import Model
 from gpfc.model.new_samples import new_samples
 from gpfc.validation import checked_value, one_of
 
 _PREFIXES = {"constructed": "cf", "subtrees": "subtree"}
 
 
-def fitted_attributes(model: Model) -> dict[str, Any]:
-    """Return the attributes that follow from a model."""
-    return {
-        "_model": model,
-        "n_features_in_": model.n_columns_in,
-        "formulas_": model.formulas(),
-        "selected_features_": model.selected(),
-        "required_features_": model.required(),
-        "fitness_": model.fitness,
-        "evaluations_": model.evaluations,
-        "history_": pd.DataFrame(model.history, columns=HistoryRow._fields),
-        "pareto_front_": pd.DataFrame(model.pareto_front, columns=FrontRow._fields),
-    }
-
-
-class FittedModelMixin:
+class FittedModelMixin(BaseEstimator):
     """The methods that read a fitted model. `FeatureConstructor` describes its attributes."""
 
     _model: Model
-
-    def _adopt(self, model: Model, column_names: Sequence[str] | None, **more: Any) -> None:
-        """Become a fitted estimator in one step, so that a failed fit changes nothing."""
-        state = vars(self) | fitted_attributes(model) | more
-        state.pop("feature_names_in_", None)
-        if column_names is not None:
-            state["feature_names_in_"] = np.array(column_names, dtype=object)
-        self.__dict__ = state
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -162,3 +141,14 @@ class FittedModelMixin:
         """Return the text that `save` would write. `gpfc.load` takes that too."""
         check_is_fitted(self)
         return model_file.to_json(self._model)
+
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        other.__dict__ = dict(vars(self))
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pickled_state(dict(super().__getstate__()))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(restored_state(state))

@@ -6,13 +6,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from sklearn.base import clone
+
 from gpfc.errors import GpfcError, unknown
 from gpfc.methods import NAMES_BY_CLASS, method_class
 from gpfc.methods.base.constructor import FeatureConstructor
 from gpfc.methods.base.declared import declared_among
 from gpfc.methods.base.parameters import SearchParameters
+from gpfc.methods.base.state import set_model
 from gpfc.methods.formula_classifier import FormulaClassifier
 from gpfc.model import model_file
+from gpfc.model.classifier import FittedClassifier
 from gpfc.model.feature_sets import FEATURE_SETS
 from gpfc.model.model import Model
 
@@ -71,18 +75,30 @@ def load(
 
 def estimator_of(model: Model) -> FeatureConstructor | FormulaClassifier:
     """Return the fitted estimator that holds a model, after checking its parameters."""
-    estimator = _unfitted(model)
-    _check_parameters(estimator, model)
-    estimator._adopt(model.without_classifier(), None)
+    constructor = _constructor(model)
+    _check_parameters(constructor, model)
+    set_model(constructor, model.without_classifier(), None)
     if model.classifier is None:
-        return estimator
+        return constructor
+    settings = _classifier_parameters(model, model.classifier)
+    classifier = FormulaClassifier(clone(constructor), **settings)
     try:
-        return FormulaClassifier._holding(model, estimator)
+        classifier.checked_parameters()
     except GpfcError as error:
         raise model_file.damaged(error) from None
+    set_model(classifier, model, None, constructor_=constructor)
+    return classifier
 
 
-def _unfitted(model: Model) -> FeatureConstructor:
+def _classifier_parameters(model: Model, classifier: FittedClassifier) -> dict[str, Any]:
+    settings = declared_among(model.classifier_parameters, FormulaClassifier)
+    if isinstance(weights := settings.get("class_weight"), dict):  # JSON's keys are all text
+        labels = {str(label): label for label in classifier.classes.tolist()}
+        settings["class_weight"] = {labels.get(key, key): own for key, own in weights.items()}
+    return settings | {"classifier": classifier.name}
+
+
+def _constructor(model: Model) -> FeatureConstructor:
     settings: dict[str, Any] = {
         k: tuple(v) if isinstance(v, list) else v for k, v in model.parameters.items()
     }

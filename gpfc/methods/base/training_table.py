@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,9 @@ from gpfc.preprocessing.ranges import central_ranges
 from gpfc.preprocessing.scaling import Scaler
 from gpfc.wording import listed
 
+if TYPE_CHECKING:
+    from gpfc.methods.base.constructor import FeatureConstructor
+
 _BLOCK_CELLS = 2**22  # are scaled at once, so that no step copies a large table whole
 
 
@@ -43,15 +46,16 @@ class TrainingTable:
 
     @classmethod
     def checked(
-        cls, X: Any, y: Any, sample_weight: Any, method: str, missing_allowed: bool, encode: bool
+        cls, constructor: "FeatureConstructor", X: Any, y: Any, sample_weight: Any = None
     ) -> "TrainingTable":
+        method = type(constructor).__name__
         inputs.require_labels(y)
         X, names, given_names, categories = inputs.as_named_table(X), None, None, {}
         if inputs.has_names(X):
             inputs.require_distinct(given_names := list(X.columns))
             categories = X.attrs.get("categories", {})  # read_table has encoded its own
             X = _without_identifiers(X)
-            own = learn_categories(X) if encode else {}
+            own = learn_categories(X) if constructor.encodes_categories else {}
             categories = categories | own
             X = encoded(X, own)
             inputs.require_distinct(names := list(X.columns))
@@ -63,7 +67,7 @@ class TrainingTable:
             )
         check_classification_targets(y)
         names = names or [f"x{column}" for column in range(X.shape[1])]
-        inputs.require_finite(inputs.dense(X), names, method, missing_allowed)
+        inputs.require_finite(inputs.dense(X), names, method, constructor.accepts_missing_values())
         X = X.tocsc() if sparse.issparse(X) else X
         weights = inputs.checked_weights(sample_weight, len(y))
         return cls(X, names, given_names, categories, *inputs.encode_labels(y), weights)
@@ -75,10 +79,10 @@ class TrainingTable:
 
     def seen_categories(self, read: list[str]) -> Categories:
         """Return the categories behind some features. A part of a table may lack some of them."""
-        places = {name: place for place, name in enumerate(self.names)} if self.categories else {}
+        features = {name: k for k, name in enumerate(self.names)} if self.categories else {}
 
         def is_seen(name: str) -> bool:
-            return name in read or name not in places or (self.X[:, places[name]] == 1).any()
+            return name in read or name not in features or (self.X[:, features[name]] == 1).any()
 
         return {
             column: list(compress(own, map(is_seen, indicator_names(column, own))))

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from sklearn.base import ClassifierMixin, TransformerMixin, clone
+from sklearn.base import ClassifierMixin, TransformerMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -18,16 +18,15 @@ from gpfc.classifiers import CLASSIFIERS, MODEL_CLASSIFIERS
 from gpfc.compiled import Floats
 from gpfc.errors import GpfcError
 from gpfc.methods.base.constructor import FeatureConstructor
-from gpfc.methods.base.declared import DeclaredEstimator, checked_values, declared_among
+from gpfc.methods.base.declared import DeclaredEstimator, checked_values
 from gpfc.methods.base.fitted import FittedModelMixin
-from gpfc.methods.base.pickling import pickled_state, restored_state
+from gpfc.methods.base.state import set_model
 from gpfc.methods.formula_classifier.fingerprinting import fingerprints_of
 from gpfc.methods.formula_classifier.training import train
 from gpfc.model import explanation
 from gpfc.model.classifier import padded
 from gpfc.model.equation import FORMATS
 from gpfc.model.equation.parts import Equation, logistic_of
-from gpfc.model.model import Model
 from gpfc.preprocessing import NORMALIZATIONS
 from gpfc.validation import Share, checked_value, one_of
 
@@ -164,25 +163,8 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
         settings = self.checked_parameters()
         model, fitted, names = train(self.constructor, settings, X, y, sample_weight, groups)
         model = replace(model, fingerprints=fingerprints_of(model, X, y))
-        return self._become(model, fitted, names)
-
-    def _become(self, model: Model, fitted: FeatureConstructor, names: Any) -> Self:
-        assert model.classifier is not None
-        self._adopt(model, names, constructor_=fitted, classes_=model.classifier.classes)
+        set_model(self, model, names, constructor_=fitted)
         return self
-
-    @classmethod
-    def _holding(cls, model: Model, fitted: FeatureConstructor) -> Self:
-        """Return the fitted classifier of a model file."""
-        assert model.classifier is not None
-        settings = declared_among(model.classifier_parameters, cls)
-        settings["classifier"] = model.classifier.name
-        if isinstance(weights := settings.get("class_weight"), dict):  # JSON's keys are all text
-            labels = {str(label): label for label in model.classifier.classes.tolist()}
-            settings["class_weight"] = {labels.get(key, key): own for key, own in weights.items()}
-        estimator = cls(clone(fitted), **settings)
-        estimator.checked_parameters()
-        return estimator._become(model, fitted, None)
 
     @property
     def threshold_(self) -> float | None:
@@ -330,9 +312,3 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
         if isinstance(self.constructor, FeatureConstructor | FrozenEstimator):
             tags.input_tags = get_tags(self.constructor).input_tags
         return tags
-
-    def __getstate__(self) -> dict[str, Any]:
-        return pickled_state(dict(super().__getstate__()))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(restored_state(state))

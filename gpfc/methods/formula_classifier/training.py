@@ -19,6 +19,8 @@ from gpfc.classifiers.logistic import Logistic
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError, unknown
 from gpfc.methods.base.constructor import FeatureConstructor, WeightedFeatureConstructor
+from gpfc.methods.base.fitting import with_features
+from gpfc.methods.base.state import model_of
 from gpfc.methods.base.training_table import TrainingTable
 from gpfc.methods.formula_classifier import preparing
 from gpfc.methods.formula_classifier.calibrating import Calibration, inner_folds, threshold_for
@@ -133,8 +135,8 @@ def _table_to_sort(constructor: Any, samples: _Samples, covariates: list[str]) -
     X, y, weights, _ = samples
     if isinstance(constructor, FrozenEstimator):
         constructor = constructor.estimator
-        X = X if covariates else padded(new_samples(constructor._model, X).values)
-    return constructor._table(X, y, weights)
+        X = X if covariates else padded(new_samples(model_of(constructor), X).values)
+    return TrainingTable.checked(constructor, X, y, weights)
 
 
 def _in_fixed_order(samples: _Samples, table: TrainingTable) -> _Samples:
@@ -190,7 +192,7 @@ def _fit_once(
         fitted = clone(constructor).fit(X, y, weights)
     else:
         fitted = clone(constructor).fit(X, y)
-    model = _with_covariates(fitted, X, y, covariates) if covariates else fitted._model
+    model = _with_covariates(fitted, X, y, covariates) if covariates else model_of(fitted)
     own = model.own_classifier if model.parameters["feature_set"] == "constructed" else None
     if own and own.name == settings["classifier"] and len(own.classes) == len(classes):
         classifier = replace(own, classes=classes)
@@ -202,7 +204,7 @@ def _fit_once(
 
 def _with_covariates(fitted: FeatureConstructor, X: Any, y: Any, covariates: list[str]) -> Model:
     """Add each covariate as a formula of one leaf. The classifier then weighs all of them anew."""
-    model, table = fitted._model, fitted._table(X, y, None)
+    model, table = model_of(fitted), TrainingTable.checked(fitted, X, y)
     sources = indicator_sources(table.names, table.categories)
     lone = {int(tree[0]) for tree in model.trees if len(tree) == 1}
     added = [
@@ -210,9 +212,7 @@ def _with_covariates(fitted: FeatureConstructor, X: Any, y: Any, covariates: lis
         for feature, name in enumerate(table.names)
         if (name in covariates or sources[feature] in covariates) and feature not in lone
     ]
-    trees = [*model.trees, *added]
-    fields = fitted._feature_set_fields(model.parameters, trees, table)
-    return replace(model, trees=trees, own_classifier=None, **fields)
+    return replace(with_features(fitted, table, [*model.trees, *added]), own_classifier=None)
 
 
 def _calibrated(model: Model, calibration: Calibration) -> Model:

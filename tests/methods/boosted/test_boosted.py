@@ -5,6 +5,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gpfc
 from gpfc import BoostedGPFC, FormulaClassifier, GpfcError
+from gpfc.methods.base.state import model_of
 
 QUICK = {"population_size": 40, "generations": 2, "mutants": 30, "random_state": 0}
 WEIGHTS_ARE_NOT_COPIES = "The scaling ignores the weights, and their unit does not matter."
@@ -89,7 +90,7 @@ def test_no_budget_is_exceeded(n_classes, shape, settings):
     model = BoostedGPFC(**QUICK | settings).fit(X, y)
     assert 1 <= len(model.selected_features_) <= settings.get("max_features", 20 * n_classes)
     assert len(model.formulas_) <= settings.get("max_formulas", 30)
-    assert max(map(len, model._model.trees)) <= settings.get("max_nodes", 300)
+    assert max(map(len, model_of(model).trees)) <= settings.get("max_nodes", 300)
 
 
 def test_threads_and_the_order_of_rows_change_nothing():
