@@ -170,7 +170,7 @@ def test_transform_needs_only_the_selected_columns_in_any_order(genes):
     ("change", "message"),
     [
         ({"format": "other"}, "not a gpfc model"),
-        ({"format_version": 3}, "Upgrade gpfc"),
+        ({"format_version": 1000}, "Upgrade gpfc"),
         ({"method": "os.system"}, "Unknown method"),
         ({"trees": ["+ x0"]}, "ends too early"),
         ({"trees": ["x0 x1"]}, "left over"),
