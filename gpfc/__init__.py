@@ -26,7 +26,7 @@ _MODULES = {
     "read_results": "results.reading",
     "read_table": "io.reading",
     "report_tables": "report.sweep.contents",
-    "sweep": "launch",
+    "sweep": "experiment.python_api",
 }
 __all__ = sorted([*_MODULES, *_methods.NAMES_BY_CLASS, "__version__"])
 

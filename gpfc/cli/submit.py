@@ -8,9 +8,9 @@ from dataclasses import fields
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from gpfc import launch
 from gpfc.cli.arguments import add_command, count
 from gpfc.errors import GpfcError, printable
+from gpfc.experiment.arguments import composed, sweep_parser
 
 if TYPE_CHECKING:
     from gpfc.cluster.shipping import Shipment
@@ -78,11 +78,11 @@ def _checked(arguments: Sequence[str]) -> tuple["Composition", "SweepSettings"]:
     """Find mistakes here, and not after a wait in the queue."""
     from gpfc.experiment.check_config import checked_sweep
 
-    given = launch.parser().parse_intermixed_args(arguments)
+    given = sweep_parser().parse_intermixed_args(arguments)
     if any(override.lstrip("+").startswith("cluster.address=") for override in given.overrides):
         raise GpfcError("The job makes a cluster of its own. Leave out cluster.address.")
     given.overrides.append("cluster.address=auto")
-    composition = launch.composed(given)
+    composition = composed(given)
     return composition, checked_sweep(composition)
 
 
@@ -105,7 +105,7 @@ def _submit_slurm(options: argparse.Namespace) -> int:
     from gpfc.experiment.shares import unfinished_shares
 
     job: SlurmJob = _from_options(SlurmJob, options)
-    given = launch.parser().parse_intermixed_args(options.arguments)
+    given = sweep_parser().parse_intermixed_args(options.arguments)
     if job.array and (given.share or given.merge_shares):
         raise GpfcError("--array splits and merges the runs itself. Leave out the share's options.")
     composition, sweep = _checked(options.arguments)
@@ -169,7 +169,7 @@ def _for_a_pod(arguments: Sequence[str]) -> tuple[Sequence[str], "Shipment"]:
     from gpfc.cluster.shipping import Shipment, is_on_volume, output_on_volume
     from gpfc.experiment.named_files import files_at, named_paths
 
-    given, shipment = launch.parser().parse_intermixed_args(arguments), Shipment()
+    given, shipment = sweep_parser().parse_intermixed_args(arguments), Shipment()
     if given.config_dir and (is_on_volume(given.config_dir) or not given.config_dir.exists()):
         # Only the job can read this folder, so only the job can check the settings.
         settings = dict(override.lstrip("+").partition("=")[::2] for override in given.overrides)

@@ -1,5 +1,5 @@
 """Sweeps, from a command's arguments to stored runs.
 
-`compose` turns arguments into configurations, `check_config` checks them and builds their
+`compose` turns the `arguments` into configurations, `check_config` checks them and builds their
 estimators, `plan_runs` loads the data and lists the runs, and `driver` has workers do each `run`.
 """

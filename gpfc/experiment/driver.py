@@ -1,9 +1,11 @@
 """The driver: runs what a plan still lacks on one Ray cluster, and stores each run as it ends."""
 
+import shlex
 import sys
 import time
 from contextlib import AbstractContextManager
 from datetime import timedelta
+from pathlib import Path
 
 from joblib import cpu_count
 from rich.console import Console
@@ -12,18 +14,56 @@ from gpfc.cluster.connection import joined_ray, local_ray
 from gpfc.errors import GpfcError
 from gpfc.evaluation.dataset import Dataset
 from gpfc.experiment import provenance
-from gpfc.experiment.check_config import SweepSettings
-from gpfc.experiment.plan_runs import Plan, unfinished_runs
+from gpfc.experiment.check_config import SweepSettings, checked_sweep
+from gpfc.experiment.compose import Composition
+from gpfc.experiment.plan_runs import Plan, make_plan, unfinished_runs
 from gpfc.experiment.progress import ProgressDisplay, TimeEstimate
 from gpfc.experiment.run import Run, execute
+from gpfc.experiment.shares import merge_shares, share_of
 from gpfc.experiment.warm_up import warm_up_for
 from gpfc.methods.base.search_builder import population_size
+from gpfc.report.sweep.summary import print_summary
+from gpfc.report.terminal import plain_console
 from gpfc.results.writing import Writer, writing
 
 _LEAST_AUTO_SHARD = 250  # individuals; with fewer, a generation is mostly messages
 
 
-def run_sweep(sweep: SweepSettings, plan: Plan, console: Console) -> None:
+def run_sweep(composition: Composition, only_merge_shares: bool) -> Path:
+    """Do the runs that the output folder lacks, print a summary, and return that folder."""
+    console = plain_console()
+    sweep, plan = _planned(composition, console)
+    if only_merge_shares:
+        merge_shares(sweep.output, plan)
+    else:
+        _run_unfinished(sweep, plan, console)
+    print_summary(console, sweep.output, plan.wanted())
+    console.print(f"\nThe tables are in {sweep.output.resolve()}")
+    console.print(f"For a report with figures: gpfc report {shlex.quote(str(sweep.output))}")
+    if plan.left_out:
+        console.print(f"{plan.left_out} The same command then scores the stored models.")
+    return sweep.output
+
+
+def run_share(composition: Composition, number: int, count: int) -> None:
+    console = plain_console()
+    sweep, plan = share_of(*_planned(composition, console), number, count)
+    if plan.runs:
+        _run_unfinished(sweep, plan, console)
+    console.print(f"Share {number} of {count} is complete.")
+
+
+def _planned(composition: Composition, console: Console) -> tuple[SweepSettings, Plan]:
+    sweep = checked_sweep(composition)
+    plan = make_plan(sweep)
+    for line in plan.reading_notes:
+        console.print(line)
+    if plan.left_out:
+        console.print(f"Going on without some classifiers. {plan.left_out}")
+    return sweep, plan
+
+
+def _run_unfinished(sweep: SweepSettings, plan: Plan, console: Console) -> None:
     with writing(sweep.output) as writer:
         plan.describe_to(writer)
         runs = unfinished_runs(plan, writer)

@@ -9,8 +9,9 @@ import pytest
 import yaml
 
 from gpfc.classifiers import CLASSIFIERS
+from gpfc.experiment.arguments import sweep_parser
 from gpfc.experiment.config_files import options
-from gpfc.launch import main, parser
+from gpfc.launch import main
 
 
 @pytest.fixture(autouse=True)
@@ -110,4 +111,4 @@ def test_info_shows_the_chosen_files():
 def test_the_help_lists_every_choice():
     groups = "dataset", "method", "classifier", "arm", "experiment"
     names = {*CLASSIFIERS, *(name for group in groups for name in options(group))}
-    assert names <= set(parser().format_help().split())
+    assert names <= set(sweep_parser().format_help().split())

@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from gpfc import GpfcError
-from gpfc.launch import sweep
+from gpfc import GpfcError, sweep
 
 MINE = """
 import numpy as np
@@ -21,7 +20,7 @@ class First(TransformerMixin, BaseEstimator):
 """
 SCRIPT = """
 import os, pathlib, threading
-from gpfc.launch import sweep
+from gpfc import sweep
 import mine  # as a notebook would, before the file is edited
 
 os.environ["RAY_AUTH_TOKEN"] = "of the user's own cluster"

@@ -25,7 +25,7 @@ def done(genes, tmp_path, monkeypatch):
     genes[0].assign(label=genes[1]).to_csv("t.csv", index=False)
     runs = []
 
-    def run_sweep(sweep, plan, console):
+    def run_unfinished(sweep, plan, console):
         with writing(sweep.output) as writer:
             plan.describe_to(writer)
             for run in unfinished_runs(plan, writer):
@@ -33,7 +33,7 @@ def done(genes, tmp_path, monkeypatch):
                 data = plan.datasets[run.key.config]
                 writer.add_run(run.key, execute(LocalExecutors(), lambda _: None, run, data))
 
-    monkeypatch.setattr(driver, "run_sweep", run_sweep)
+    monkeypatch.setattr(driver, "_run_unfinished", run_unfinished)
     return runs
 
 
