@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from gpfc.errors import GpfcError
-from gpfc.io.options import OPTIONS, Options, flag
+from gpfc.io.options import OPTIONS, Options
+from gpfc.io.spelling import as_flag
 
 
 def count(text: str) -> int:
@@ -40,7 +41,7 @@ def add_data(parser: argparse.ArgumentParser) -> None:
             kind |= {"action": "extend", "nargs": "+"}
         elif kind["metavar"] == "N":
             kind["type"] = int
-        group.add_argument(flag(name), **kind)
+        group.add_argument(as_flag(name), **kind)
 
 
 def table_options(options: argparse.Namespace) -> Options:

@@ -7,7 +7,7 @@ from typing import Any
 from gpfc.cli.arguments import add_command, add_force
 from gpfc.cli.outputs import MODEL, require_writable
 from gpfc.errors import GpfcError, printable
-from gpfc.io.options import flag
+from gpfc.io.spelling import as_flag
 
 # Fitness can be compared only between runs that agree in these.
 _SETTINGS = ("dataset", "method", "impute", "missing_rate", "permuted", "config")
@@ -28,7 +28,7 @@ def add_to(commands: Any) -> None:
     )
     parser.add_argument("results", type=Path, metavar="RESULTS", help="a sweep's output folder")
     for name in _FILTERS:
-        parser.add_argument(flag(name), help="as in individuals.parquet")
+        parser.add_argument(as_flag(name), help="as in individuals.parquet")
     parser.add_argument("--output", type=Path, metavar="FILE", required=True, help="as model.json")
     add_force(parser)
     parser.set_defaults(command=_export)
@@ -70,4 +70,4 @@ def _as_text(column: Any) -> Any:
 
 
 def _choices(runs: Any, name: str) -> str:
-    return f"Set {flag(name)} to one of: {', '.join(_as_text(runs[name]).unique()[:30])}."
+    return f"Set {as_flag(name)} to one of: {', '.join(_as_text(runs[name]).unique()[:30])}."

@@ -14,6 +14,7 @@ from gpfc.errors import GpfcError, printable
 from gpfc.io.grid import require_size
 from gpfc.io.options import Options
 from gpfc.io.reading import UserTable, read
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 
@@ -24,7 +25,9 @@ def read_openml(data_id: int, options: Options) -> tuple[str, UserTable]:
     name = printable(f"{fetched.details['name']} (OpenML {data_id})")
     if len(fetched.target_names) != 1:
         found = f"the targets {listed(fetched.target_names)}" if fetched.target_names else "none"
-        raise GpfcError(f"One target is needed, and {name} has {found}. Set --target to a column.")
+        raise GpfcError(
+            f"One target is needed, and {name} has {found}. Set {option('target')} to a column."
+        )
     [target], frame = fetched.target_names, fetched.frame
     if frame is None:  # a sparse data set
         require_size(*fetched.data.shape)
@@ -49,7 +52,7 @@ def _fetch(data_id: int, target: str | None) -> Any:
         )
     except KeyError:
         raise GpfcError(
-            f"OpenML's data set {data_id} has no column {target!r}. Set another --target."
+            f"OpenML's data set {data_id} has no column {target!r}. Set another {option('target')}."
         ) from None
     except (OSError, ValueError, EOFError) as error:
         raise GpfcError(

@@ -18,7 +18,8 @@ from gpfc.experiment.data_sources import Reading, Source, located
 from gpfc.experiment.keys import ClusterKeys, Keys, Normalize
 from gpfc.experiment.run_config import Configuration
 from gpfc.experiment.user_code import CodeLoader
-from gpfc.io.options import OPTIONS, Options, spelling_options
+from gpfc.io.options import OPTIONS, Options
+from gpfc.io.spelling import as_key_of, options_spelled
 from gpfc.validation import NonEmptyList, Schema, Seed, between, checked, checked_value
 
 _READING_KEYS = {*OPTIONS, "normalize", "test_path"}
@@ -188,7 +189,7 @@ def _source(dataset: Config, config_dir: Path | None) -> Source:
     name, paths, openml_id = str(dataset["name"]), dataset.get("path"), dataset.get("id")
     if name in _catalog():
         return Source(name)
-    reading = _reading(dataset, "dataset.", config_dir)
+    reading = _reading(dataset, "dataset", config_dir)
     source = Source(None if name in UNNAMED_DATASETS else name, reading=reading)
     if name == "openml" or (name != "file" and openml_id and not paths):
         if openml_id is None:
@@ -203,19 +204,20 @@ def _source(dataset: Config, config_dir: Path | None) -> Source:
         )
     exceptions = []
     for file, own in (dataset.get("files") or {}).items():
-        _require_known(prefix := f"dataset.files.{file}.", own, _READING_KEYS, set())
-        exceptions.append((str(file), _reading(dataset | own, prefix, config_dir)))
+        section = f"dataset.files.{file}"
+        _require_known(f"{section}.", own, _READING_KEYS, set())
+        exceptions.append((str(file), _reading(dataset | own, section, config_dir)))
     paths = [located(path, config_dir) for path in (paths if isinstance(paths, list) else [paths])]
     return replace(source, paths=tuple(paths), exceptions=tuple(exceptions))
 
 
-def _reading(keys: Config, prefix: str, config_dir: Path | None) -> Reading:
+def _reading(keys: Config, section: str, config_dir: Path | None) -> Reading:
     files = {
         key: located(keys[key], config_dir) for key in ("labels", "test_path") if keys.get(key)
     }
-    with spelling_options(prefix.__add__):
+    with options_spelled(as_key_of(section)):
         options = Options.checked(**{key: (keys | files).get(key) for key in OPTIONS})
-    normalize = checked_value(f"{prefix}normalize", Normalize, keys.get("normalize"))
+    normalize = checked_value(f"{section}.normalize", Normalize, keys.get("normalize"))
     return Reading(options, files.get("test_path"), normalize)
 
 

@@ -13,11 +13,10 @@ from gpfc.datasets.openml import read_openml
 from gpfc.errors import GpfcError, printable, unknown
 from gpfc.evaluation.dataset import Dataset
 from gpfc.experiment.user_tables import dataset_of, read_test_file
-from gpfc.io.options import Options, respelled
+from gpfc.io.options import Options
 from gpfc.io.reading import read
+from gpfc.io.spelling import as_key_of, options_spelled
 from gpfc.wording import listed
-
-_AS_KEY = "dataset.{}".format
 
 
 class Reading(NamedTuple):
@@ -78,10 +77,11 @@ def load_sources(
     """
     sources, loader = dict.fromkeys(sources), _Loader()
     _require_matching_files(sources)
-    loaded = {source: list(loader.load(source)) for source in sources}
+    with options_spelled(as_key_of("dataset")):
+        loaded = {source: list(loader.load(source)) for source in sources}
     if loader.errors:
         raise GpfcError("\n".join(dict.fromkeys(loader.errors)))
-    notes += [respelled(line, _AS_KEY) for line in loader.read_log]
+    notes += loader.read_log
     names = _file_names([each for own in loaded.values() for each in own], stored)
     return {
         source: [each._replace(name=names.get(_content(each), each.name)) for each in own]
@@ -139,7 +139,7 @@ class _Loader:
                 data = dataset_of(name, table, None, source.reading.normalize, self.read_log)
                 yield Loaded(source.name or name, data)
             except GpfcError as error:
-                self.errors.append(respelled(str(error), _AS_KEY))
+                self.errors.append(str(error))
 
     def _files(self, source: Source) -> Iterator[Loaded]:
         files = source.tables()
@@ -153,11 +153,12 @@ class _Loader:
             self.read_log.append(printable(f"Left out, as no table's name: {listed(others)}."))
         given = source.name if is_one_file else None
         for file in files:
+            section = "dataset" if is_one_file else f"dataset.files.{without_extensions(file.name)}"
             try:
-                data = self._read(file, source.reading_of(file))
+                with options_spelled(as_key_of(section)):
+                    data = self._read(file, source.reading_of(file))
             except GpfcError as error:
-                own_key = f"dataset.files.{without_extensions(file.name)}.".__add__
-                self.errors.append(respelled(str(error), _AS_KEY if is_one_file else own_key))
+                self.errors.append(str(error))
             else:
                 yield Loaded(given or file.name, data, file, given is None)
 

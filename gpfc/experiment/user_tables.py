@@ -15,6 +15,7 @@ from gpfc.io.counts import ready_to_normalize, sequencing_counts
 from gpfc.io.grouping import identical_rows
 from gpfc.io.options import Options
 from gpfc.io.reading import UserTable, read
+from gpfc.io.spelling import option
 from gpfc.methods.formula_classifier.preparing import normalized
 from gpfc.wording import listed
 
@@ -27,13 +28,14 @@ def read_test_file(path: Path, options: Options, file: Path, training: UserTable
     if unseen := sorted(set(test.y) - set(training.y)):
         raise GpfcError(
             printable(f"{path} has classes that {file} lacks: {listed(unseen)}. ")
-            + "Spell them alike in both files, or choose the classes with --classes."
+            + f"Spell them alike in both files, or choose the classes with {option('classes')}."
         )
     X, notes = _with_unseen_categories_missing(test.X, training.X)
     if not training.groups_are_declined and (shared := _shared(training, test)):
         raise GpfcError(
             printable(f"{path} would test on what {file} trains on: they share {shared}. ")
-            + "Take those out of one file or, if they are other samples, set --groups none."
+            + "Take those out of one file or, if they are other samples, set "
+            f"{option('groups', 'none')}."
         )
     return replace(test, X=X, read_log=test.read_log + notes)
 
@@ -87,8 +89,9 @@ def dataset_of(
         elif counts and counts.depth_tells_class:
             raise GpfcError(
                 "It holds counts, and the samples' totals differ between the classes, so a method "
-                "could tell them apart by sequencing depth alone. Set --normalize cpm, or clr or "
-                "rank; or none, to use the counts as they are."
+                "could tell them apart by sequencing depth alone. Set "
+                f"{option('normalize', 'cpm')}, or clr or rank; or none, to use the counts as they "
+                "are."
             )
         log += table.read_log + (test.read_log if test else [])
         X, X_test = table.X, test.X if test else None

@@ -1,7 +1,6 @@
 """Finding a model's columns in a new file, without guessing between columns of one name."""
 
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -13,6 +12,7 @@ from gpfc.io.categories import key_of
 from gpfc.io.columns import sources_in
 from gpfc.io.grid import Grid
 from gpfc.io.names import layout_advice
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 
@@ -132,7 +132,7 @@ def refuse_collisions(grid: Grid, names: Collection[str], ignored: Collection[st
             if is_categorical and key_of(value) in map(key_of, set(grid.texts(column))):
                 raise GpfcError(
                     f"{name!r} is a column, and also the name of the category {value!r} of the "
-                    f"column {source!r}. Rename one of them, or set --ignore {shlex.quote(source)}."
+                    f"column {source!r}. Rename one of them, or set {option('ignore', [source])}."
                 )
 
 
@@ -145,7 +145,8 @@ def _require_columns(grid: Grid, names: Sequence[str]) -> None:
         advice = layout_advice(grid, absent) or (
             f"In training, several were called {bare!r}. If this file has that one, rename it."
             if bare in grid.names
-            else "Add them, or give a file that has them with --labels; for a=b, add the column a."
+            else f"Add them, or give a file that has them with {option('labels')}; "
+            "for a=b, add the column a."
         )
         raise GpfcError(
             f"It lacks {len(absent):,} of the {len(names):,} columns that the model reads: "

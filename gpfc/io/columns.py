@@ -14,6 +14,7 @@ from gpfc.io.grid import Grid, require_size
 from gpfc.io.names import ID_NAME
 from gpfc.io.non_numeric_cells import non_numeric_error
 from gpfc.io.numbers import AMOUNT, LIMIT
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 MOST_LEVELS = 100
@@ -119,12 +120,13 @@ def all_features(
         raise non_numeric_error(grid, unreadable, in_training=True)
     if lost := [f"{grid.names[c]!r} ({grid.excluded[c]})" for c in required if c in grid.excluded]:
         raise GpfcError(
-            f"These --covariates cannot be features: {', '.join(lost)}. Take them out, or name "
-            "them in --nominal too."
+            f"These {option('covariates')} cannot be features: {', '.join(lost)}. Take them out, "
+            f"or name them in {option('nominal')} too."
         )
     if not sources:
         raise GpfcError(
-            "None of its columns is a feature. Check --delimiter, --header-row and --ignore."
+            f"None of its columns is a feature. Check {option('delimiter')}, "
+            f"{option('header_row')} and {option('ignore')}."
         )
     if constant:
         grid.notes.append(f"Constant, and so of no use ({len(constant):,}): {listed(constant)}.")

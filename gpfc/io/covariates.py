@@ -13,16 +13,18 @@ from gpfc.io.grid import Grid
 from gpfc.io.names import find
 from gpfc.io.numbers import parse_numbers
 from gpfc.io.options import Options
+from gpfc.io.spelling import option
 from gpfc.io.targets import annotation_of
 from gpfc.wording import listed
 
 
 def named_covariates(grid: Grid, options: Options, taken: Collection[object]) -> list[str]:
     """Return the columns and annotations that the option `covariates` means."""
-    names = list(dict.fromkeys(find(grid, name, "--covariates") for name in options.covariates))
+    names = list(dict.fromkeys(find(grid, name, "covariates") for name in options.covariates))
     if clashing := [name for name in names if name in taken]:
         raise GpfcError(
-            f"{listed(clashing)} is the target or the groups. Take it out of --covariates."
+            f"{listed(clashing)} is the target or the groups. Take it out of "
+            f"{option('covariates')}."
         )
     return names
 

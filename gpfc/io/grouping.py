@@ -1,6 +1,5 @@
 """Which rows must stay in one fold: those of one subject, and copies of one another."""
 
-import shlex
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow as pa
 from gpfc.errors import GpfcError
 from gpfc.io.categories import are_indicators
 from gpfc.io.chance import some_of
+from gpfc.io.spelling import option
 from gpfc.io.subjects import SAMPLE_NAMES, codes_of, repeats
 from gpfc.wording import listed
 
@@ -37,7 +37,7 @@ def kept_together(
         return given, notes
     notes.append(
         f"Rows that are kept together, in {groups.max() + 1:,} groups: {', and '.join(joins)}. If "
-        "they are independent samples, set --groups none."
+        f"they are independent samples, set {option('groups', 'none')}."
     )
     return pd.Series(groups), notes
 
@@ -54,8 +54,8 @@ def _subject_among(subjects: Mapping[str, pa.Array]) -> str | None:
     finest = max(codes, key=lambda name: codes[name].max())
     raise GpfcError(
         f"Any of the columns {listed([*codes], 20)} could say which rows are from one subject. "
-        f"Name the right one, as in --groups {shlex.quote(finest)}, or set --groups none if each "
-        "row is from another subject."
+        f"Name the right one, as in {option('groups', finest)}, or set {option('groups', 'none')} "
+        "if each row is from another subject."
     )
 
 

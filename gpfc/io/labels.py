@@ -1,7 +1,6 @@
 """Labels that come in a second file, and how its rows are joined to the samples."""
 
 import re
-import shlex
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -18,6 +17,7 @@ from gpfc.io.matching import Pairing, pairings
 from gpfc.io.names import ID_NAME, find_column
 from gpfc.io.numbers import parse_numbers
 from gpfc.io.options import Options
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 CONFLICT = "\0"  # stands for the values of a sample that the file lists twice, if they differ
@@ -105,7 +105,7 @@ def _refuse_other_columns(grid: Grid, table: Grid) -> None:
             pattern = re.sub(r"[^\W_]*\*[^\W_]*", "*", f"{start}*{end}")
             raise GpfcError(
                 f"It labels the columns {listed(named, 3)}, which were not taken as samples. "
-                f"To read those, set --sample-columns {shlex.quote(pattern)}."
+                f"To read those, set {option('sample_columns', pattern)}."
             )
 
 
@@ -159,7 +159,7 @@ def _joins(name: str, samples: np.ndarray, table: Grid, options: Options) -> lis
     It counts only if its name says that it holds ids, or if it comes first and no column's does.
     """
     if options.labels_id_column:
-        columns = named = {find_column(table, options.labels_id_column, "--labels-id-column")}
+        columns = named = {find_column(table, options.labels_id_column, "labels_id_column")}
     else:
         columns = {c for c, other in enumerate(table.names) if other != options.target}
         named = {
@@ -191,7 +191,11 @@ def _refuse_rivals(best: list[_Join], table: Grid, samples: np.ndarray) -> None:
     rivals = [join for join in best[1:] if _rows_by_name(table, join, samples) != rows]
     if rivals and not (best[0].pairing.is_exact and best[0].key <= len(table.indexes)):
         names = list(dict.fromkeys(table.names[join.key] for join in [best[0], *rivals]))
-        remedy = "Choose with --labels-id-column" if len(names) > 1 else "Make the names equal"
+        remedy = (
+            f"Choose with {option('labels_id_column')}"
+            if len(names) > 1
+            else "Make the names equal"
+        )
         raise GpfcError(
             f"The data's sample names, {listed(samples, 4)}, fit {listed(names)} in several ways "
             f"that give different labels. {remedy}."
@@ -222,21 +226,27 @@ def _refusal(
     equal = [c for c, texts in enumerate(columns) if 2 * len({*texts} & {*samples}) > len(table)]
     if shared:
         advice = (
-            "Several samples fit one of those names. If they have the same label, set --join "
-            "many-to-one, and keep them together with --groups; otherwise list each sample."
+            "Several samples fit one of those names. If they have the same label, set "
+            f"{option('join', 'many-to-one')}, and keep them together with {option('groups')}; "
+            "otherwise list each sample."
         )
     elif not grid.transposed and any(
         pairing.names for c in {0, key} for pairing in pairings(grid.names, [*columns[c]], False)
     ):
-        advice = "Its names head the data's columns. Set --genes-in-rows."
+        advice = f"Its names head the data's columns. Set {option('genes_in_rows')}."
     else:
-        advice = "Make the names equal, or choose them with --id-column and --labels-id-column."
+        advice = (
+            f"Make the names equal, or choose them with {option('id_column')} and "
+            f"{option('labels_id_column')}."
+        )
         if equal and not options.labels_id_column:
             name = table.names[equal[0]]
             advice += (
                 f" {name!r} has the same values, perhaps by chance; only if it names the samples, "
-                f"set --labels-id-column {shlex.quote(name)}."
+                f"set {option('labels_id_column', name)}."
             )
         if len(grid) - len(table) in (0, 1):
-            advice += " If its rows are in the order of the samples, set --join order."
+            advice += (
+                f" If its rows are in the order of the samples, set {option('join', 'order')}."
+            )
     return GpfcError(f"Its rows cannot be joined to the samples. {ours}, and {theirs}. {advice}")

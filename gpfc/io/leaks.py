@@ -5,7 +5,6 @@ whether it is one of many alike, as a gene is.
 """
 
 import re
-import shlex
 from collections.abc import Collection, Iterator
 from math import lgamma, log
 
@@ -17,6 +16,7 @@ from gpfc.io.categories import are_indicators
 from gpfc.io.chance import CHANCE, differs_by_class, disagreement, is_far_fewer, some_of
 from gpfc.io.columns import Features
 from gpfc.io.names import words_of
+from gpfc.io.spelling import option
 
 # A column with one of these words in its name is not taken for one of many measurements.
 _ABOUT_THE_OUTCOME = (
@@ -52,8 +52,9 @@ def refuse_leaks(
     )
     raise GpfcError(
         f"These columns give {y.name!r} away, so a model would seem better than it is: {reasons}. "
-        f"Leave them out with --ignore {shlex.join(leaks)}. If one is a measurement that is known "
-        "before the class is, name it in --keep instead, and if it names subjects, in --groups."
+        f"Leave them out with {option('ignore', [*leaks])}. If one is a measurement that is known "
+        f"before the class is, name it in {option('keep')} instead, and if it names subjects, in "
+        f"{option('groups')}."
     )
 
 

@@ -1,7 +1,6 @@
 """Finding the column that a user names, and advising on the layout if there is none."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from difflib import get_close_matches
 
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
 from gpfc.io.grid import Grid
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 # A column with such a name identifies samples or subjects.
@@ -21,7 +21,13 @@ ID_NAME = re.compile(
     r"|(s[lr]?[ _.-]+|(serial|record|case|chart|accession|row)[ _.-]?)(no\.?|nr\.?|num|number|#)"
     r")|.*[a-z]I[Dd]"
 )
-NO_HEADER = "If the file has no header, set --header-row 0, which names the columns x0, x1, ..."
+
+
+def no_header_advice() -> str:
+    return (
+        f"If the file has no header, set {option('header_row', 0)}, which names the columns "
+        "x0, x1, ..."
+    )
 
 
 def words_of(name: str) -> str:
@@ -33,8 +39,8 @@ def words_of(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
-def find(grid: Grid, name: str, option: str) -> str:
-    """Return the column or annotation that a user means. Case counts only where it must."""
+def find(grid: Grid, name: str, asked_by: str) -> str:
+    """Return the column or annotation that an option names. Case counts only where it must."""
     known = [*grid.annotations, *grid.names]
     if name in known:
         return name
@@ -43,19 +49,19 @@ def find(grid: Grid, name: str, option: str) -> str:
     if len(alike := {k for k in known if k.casefold() == name.strip().casefold()}) == 1:
         return alike.pop()
     if first_row_is_data(grid):
-        advice = f"Its first row looks like data. {NO_HEADER}"
+        advice = f"Its first row looks like data. {no_header_advice()}"
     elif close := get_close_matches(name, known, n=2, cutoff=0.8):
         advice = f"Did you mean {' or '.join(map(repr, sorted(close)))}?"
     else:
         advice = layout_advice(grid, [name]) or f"It has {choices(grid)}."
-    raise GpfcError(f"It has no column {name!r} for {option}. {advice}")
+    raise GpfcError(f"It has no column {name!r} for {option(asked_by)}. {advice}")
 
 
-def find_column(grid: Grid, name: str, option: str) -> int:
+def find_column(grid: Grid, name: str, asked_by: str) -> int:
     """Return the place of the column that a user means."""
-    name = find(grid, name, option)
+    name = find(grid, name, asked_by)
     if name not in grid.names:
-        raise GpfcError(f"{name!r} is no column of the table. Take it out of {option}.")
+        raise GpfcError(f"{name!r} is no column of the table. Take it out of {option(asked_by)}.")
     return grid.names.index(name)
 
 
@@ -72,16 +78,17 @@ def layout_advice(grid: Grid, names: Sequence[str]) -> str:
 
     for column, texts in grid.descriptions.items():
         if holds(texts):
-            return f"If {column!r} names the features, set --gene-column {shlex.quote(column)}."
+            return f"If {column!r} names the features, set {option('gene_column', column)}."
     if grid.transposed or not grid.cells.is_text:
         return ""
     if holds(grid.cells.select(columns=slice(2)).texts()):
-        return "If each row is a feature, set --genes-in-rows."
+        return f"If each row is a feature, set {option('genes_in_rows')}."
     for row in range(min(len(grid), 20)):
         if holds(grid.cells.select([row]).texts()):
-            return f"If the names are in row {grid.lines[row]}, set --header-row {grid.lines[row]}."
+            line = int(grid.lines[row])
+            return f"If the names are in row {line}, set {option('header_row', line)}."
     if all(re.fullmatch(r"x\d+(=.*)?", name) for name in names) and "x0" not in grid.names:
-        return NO_HEADER
+        return no_header_advice()
     return ""
 
 

@@ -11,6 +11,7 @@ from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells, buffers_of, mask_of
 from gpfc.io.grid import REASONS_FOR_MISSING, USUAL_MISSING, Grid
 from gpfc.io.options import Options
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 # A detection limit, such as <0.01.
@@ -62,7 +63,7 @@ def parse_numbers(grid: Grid, options: Options) -> None:
     if is_guessed and grid.decimal == "." and (cell := _point_among_counts(grid)):
         raise GpfcError(
             f"The point of {grid.text(*cell)!r} in {grid.where(*cell)} may separate thousands. If "
-            "it does, set --decimal ',', and otherwise --decimal '.'."
+            f"it does, set {option('decimal')} to ',', and otherwise to '.'."
         )
     if parser.n_limits:
         grid.notes.append(f"Cells read as the limit that they state: {parser.n_limits:,}.")
@@ -184,6 +185,6 @@ def _decimal_mark(grid: Grid) -> str:
         cell = divmod(changed[0], grid.cells.shape[1])
         raise GpfcError(
             f"{grid.text(*cell)!r} in {grid.where(*cell)} could have a decimal mark or a thousands "
-            "separator, and too few other cells tell. Set --decimal to '.' or ','."
+            f"separator, and too few other cells tell. Set {option('decimal')} to '.' or ','."
         )
     return mark

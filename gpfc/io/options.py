@@ -1,13 +1,12 @@
 """The options for reading a file, defined once for `read_table`, the commands and sweeps."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from gpfc.errors import GpfcError
+from gpfc.io.spelling import option
 
 JOINS = ("one-to-one", "many-to-one", "order")
 
@@ -63,27 +62,39 @@ class Options:
 
     @classmethod
     def checked(cls, **given: Any) -> "Options":
-        """Return the options in one spelling, or raise an error that names a bad one.
+        """Return the options in one form, or raise an error that names a bad one.
 
         A name may be given as a number, and a list of one name as that name.
         """
-        options = cls(**{k: _plain(k, value) for k, value in given.items() if value is not None})
-        row = options.header_row
-        for name, expected, allowed in (
-            ("genes_in_rows", "true or false", options.genes_in_rows in (True, False)),
-            ("read_limits", "true or false", options.read_limits in (True, False)),
-            ("header_row", "a whole number from 0", row is None or (type(row) is int and row >= 0)),
-            ("delimiter", "one character", re.fullmatch(r'[^"\r\n]', options.delimiter or ",")),
-            ("decimal", "'.' or ','", options.decimal in (None, ".", ",")),
-            ("join", " or ".join(JOINS), options.join in JOINS),
-            ("encoding", "an encoding's name, such as cp1251", _is_encoding(options.encoding)),
-        ):
-            if not allowed:
-                raise GpfcError(f"The option {flag(name)} must be {expected}.")
-        return options
+        from gpfc.validation import checked_value  # gpfc --help does not wait for pydantic
+
+        kinds = _kinds()
+        values = {name: _plain(name, value) for name, value in given.items() if value is not None}
+        for name in filter(values.__contains__, kinds):
+            values[name] = checked_value(f"The option {option(name)}", kinds[name], values[name])
+        return cls(**values)
 
 
-OPTIONS = {option.name: option for option in fields(Options)}
+OPTIONS = {each.name: each for each in fields(Options)}
+
+
+def _kinds() -> dict[str, Any]:
+    """Return the type of each option that takes less than any text."""
+    from pydantic import AfterValidator, Field
+
+    from gpfc.validation import one_of
+
+    return {
+        "join": Annotated[str, one_of(JOINS)],
+        "genes_in_rows": bool,
+        "read_limits": bool,
+        "header_row": Annotated[int, Field(ge=0)],
+        "delimiter": Annotated[str, Field(pattern=r'^[^"\r\n]$', description="one character")],
+        "decimal": Annotated[Literal[".", ","], Field(description="'.' or ','")],
+        "encoding": Annotated[
+            str, AfterValidator(_encoding), Field(description="an encoding's name, such as cp1251")
+        ],
+    }
 
 
 def _plain(name: str, value: Any) -> Any:
@@ -91,7 +102,7 @@ def _plain(name: str, value: Any) -> Any:
         return Path(str(value)).expanduser()
     if name == "classes" and isinstance(value, Mapping):
         if not all(isinstance(new, str | int | float) for new in value.values()):
-            raise GpfcError("The option --classes must map each class to one new name.")
+            raise GpfcError(f"The option {option(name)} must map each class to one new name.")
         return tuple(f"{old}={new}" for old, new in value.items())
     if OPTIONS[name].default == ():
         return tuple(map(str, [value] if isinstance(value, str | int | float) else value))
@@ -100,37 +111,9 @@ def _plain(name: str, value: Any) -> Any:
     return "\t" if (name, value) == ("delimiter", r"\t") else str(value)
 
 
-def _is_encoding(name: str | None) -> bool:
+def _encoding(name: str) -> str:
     try:
-        "a".encode(name or "utf-8")
-    except (LookupError, ValueError):
-        return False
-    return True
-
-
-def flag(name: str) -> str:
-    """Return an option's name as the gpfc command spells it."""
-    return "--" + name.replace("_", "-")
-
-
-def respelled(message: str, spell: Callable[[str], str]) -> str:
-    """Respell the options in a message, which names them as the gpfc command does."""
-    names = {flag(name): name for name in [*OPTIONS, "normalize"]}
-
-    def replacement(match: re.Match[str]) -> str:
-        if match[1] not in names:
-            return match[0]
-        return spell(names[match[1]]) + (f"={match[2]}" if match[2] else "")
-
-    return re.sub(
-        rf"(?<= )(--[a-z-]+)(?: (\d+|none|cpm|{'|'.join(JOINS)})\b)?", replacement, message
-    )
-
-
-@contextmanager
-def spelling_options(spell: Callable[[str], str]) -> Iterator[None]:
-    """Respell the options in any error, for a caller other than the gpfc command."""
-    try:
-        yield
-    except GpfcError as error:
-        raise GpfcError(respelled(str(error), spell)) from None
+        "a".encode(name)
+    except LookupError as error:
+        raise ValueError(name) from error
+    return name

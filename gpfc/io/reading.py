@@ -22,11 +22,12 @@ from gpfc.io.grid import Grid
 from gpfc.io.grouping import kept_together
 from gpfc.io.labels import add_labels
 from gpfc.io.leaks import refuse_leaks
-from gpfc.io.names import NO_HEADER, choices, find, find_column, first_row_is_data
+from gpfc.io.names import choices, find, find_column, first_row_is_data, no_header_advice
 from gpfc.io.numbers import parse_numbers
-from gpfc.io.options import OPTIONS, Options, respelled, spelling_options
+from gpfc.io.options import OPTIONS, Options
 from gpfc.io.read_log import column_notes, summary
 from gpfc.io.rows import ROW_NAMES
+from gpfc.io.spelling import as_argument, option, options_spelled
 from gpfc.io.subjects import repeats, subject_columns
 from gpfc.io.targets import groups_of, labels_of
 from gpfc.io.tools import apply_to_samples_in_rows
@@ -39,7 +40,7 @@ class UserTable:
     X: pd.DataFrame  # its index has a name if it holds sample ids
     y: pd.Series | None
     groups: pd.Series | None  # named after their column, unless gpfc has found them
-    read_log: list[str]  # lines that are safe to print, and spell options as the gpfc command does
+    read_log: list[str]  # lines that are safe to print
     covariates: list[str] = field(default_factory=list)  # the features that they have become
     subjects: dict[str, pa.Array] = field(default_factory=dict)  # the columns that may name them
     groups_are_declined: bool = False
@@ -157,12 +158,11 @@ def read_table(
     ['ill', 'well']
     """
     given = {name: value for name, value in locals().items() if name in OPTIONS}
-    spell = "`{}`".format
-    with spelling_options(spell):
+    with options_spelled(as_argument):
         wanted = None if columns is None else [*columns]
         table = read(Path(path).expanduser(), Options.checked(**given), wanted)
     if verbose:
-        print(respelled("\n".join(table.read_log), spell), file=sys.stderr)
+        print("\n".join(table.read_log), file=sys.stderr)
     X, y = table.X, table.y
     if table.groups is not None:
         index = X.index if X.index.name != table.groups.name else X.index.rename(None)
@@ -302,8 +302,8 @@ def _refuse_data_as_header(grid: Grid, y: pd.Series | None, is_joined: bool) -> 
         is_header = y is not None and y.name in grid.names and not (y == y.name).any()
     if grid.header_in_doubt and not is_header:
         raise GpfcError(
-            f"Its first row looks like data. {NO_HEADER} If it does hold the names, give its "
-            "number, as in --header-row 1."
+            f"Its first row looks like data. {no_header_advice()} If it does hold the names, give "
+            f"its number, as in {option('header_row', 1)}."
         )
 
 
@@ -321,20 +321,22 @@ def _for_training(
     covariates = named_covariates(grid, options, taken)
     annotations = [name for name in covariates if name not in grid.names]
     required = [grid.names.index(name) for name in covariates if name in grid.names]
-    keep = [name for name in options.keep if find(grid, name, "--keep") not in annotations]
-    kept = [find_column(grid, name, "--keep") for name in keep]
+    keep = [name for name in options.keep if find(grid, name, "keep") not in annotations]
+    kept = [find_column(grid, name, "keep") for name in keep]
     if clashing := [grid.names[column] for column in kept if grid.names[column] in taken]:
-        raise GpfcError(f"{listed(clashing)} is the target or the groups. Take it out of --keep.")
+        raise GpfcError(
+            f"{listed(clashing)} is the target or the groups. Take it out of {option('keep')}."
+        )
     for column in required + kept:
         grid.excluded.pop(column, None)
     ignored = [name for name in samples.ignored if name not in annotations]
     for name in ignored:
-        grid.excluded.setdefault(find_column(grid, name, "--ignore"), "ignored")
+        grid.excluded.setdefault(find_column(grid, name, "ignore"), "ignored")
     annotations = [name for name in annotations if name not in samples.ignored]
     covariates = [name for name in covariates if name in annotations or name in grid.names]
-    nominal = [name for name in options.nominal if find(grid, name, "--nominal") not in annotations]
-    grid.categorical |= {find_column(grid, name, "--nominal") for name in nominal}
-    keep = [find(grid, name, "--keep") for name in options.keep if name not in keep]
+    nominal = [name for name in options.nominal if find(grid, name, "nominal") not in annotations]
+    grid.categorical |= {find_column(grid, name, "nominal") for name in nominal}
+    keep = [find(grid, name, "keep") for name in options.keep if name not in keep]
     if for_saving:
         renamed = binding.name_repeats_for_a_model(grid)
         covariates = [renamed.get(name, name) for name in covariates]
@@ -350,11 +352,13 @@ def _for_training(
         refuse_leaks(features, y, keep, grid.transposed, options.missing_values)
 
     if joined and y is None:
-        grid.notes.append(f"No labels were read. Set --target to one of {listed(joined)}.")
+        grid.notes.append(
+            f"No labels were read. Set {option('target')} to one of {listed(joined)}."
+        )
     elif unused := [name for name in joined if name not in {*taken, *covariates, *grid.names}]:
         grid.notes.append(
             f"Columns of the labels file that are not used: {listed(unused)}. To make them "
-            "features, name them in --covariates."
+            f"features, name them in {option('covariates')}."
         )
     grid.notes += column_notes(grid, features) + binding.repeats_note(grid)
     levels = features.X.attrs["categories"]
@@ -403,7 +407,10 @@ def _oriented(path: Path, options: Options) -> tuple[Grid, list[str]]:
         ignored = [name for name in options.ignore if name.casefold() not in place]
         return transposed(grid, options, columns), ignored
     if options.gene_column or options.sample_columns:
-        raise GpfcError("Both --gene-column and --sample-columns need --genes-in-rows. Set it.")
+        raise GpfcError(
+            f"Both {option('gene_column')} and {option('sample_columns')} need "
+            f"{option('genes_in_rows')}. Set it."
+        )
     apply_to_samples_in_rows(grid)
     grid.header_in_doubt = options.header_row is None and first_row_is_data(grid)
     return grid, list(options.ignore)
@@ -417,7 +424,7 @@ def _sample_names(grid: Grid, options: Options, wanted: Sequence[str]) -> dict[s
     needed |= {column for column, name in enumerate(grid.names) if name.casefold() in given}
     found = exclude_identifiers(grid, needed | (grid.categorical - grid.excluded.keys()))
     if id_column := options.id_column or grid.id_column:
-        found = [find_column(grid, id_column, "--id-column")]
+        found = [find_column(grid, id_column, "id_column")]
     elif grid.ids is not None:
         return {ROW_NAMES: grid.ids}
     grid.excluded |= dict.fromkeys(found[:1], "the sample ids")
@@ -438,7 +445,9 @@ def _labels(grid: Grid, options: Options, needed: bool) -> pd.Series | None:
         return labels_of(grid, target, options.classes)
     if needed or options.classes:
         raise GpfcError(
-            "Name its column of class labels with --target, or give a file of them with "
-            f"--labels. It has {choices(grid)}." + f" {NO_HEADER}" * first_row_is_data(grid)
+            f"Name its column of class labels with {option('target')}, or give a file of them with "
+            f"{option('labels')}. It has {choices(grid)}."
+            + f" {no_header_advice()}"
+            * first_row_is_data(grid)
         )
     return None

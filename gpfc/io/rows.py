@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells, buffers_of
 from gpfc.io.grid import Grid, require_rough_size, require_size, require_text_size
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 ROW_NAMES = "sample"  # what a first column with no name is called
@@ -127,7 +128,7 @@ def header_place(rows: Rows, header_row: int | None) -> int:
         raise GpfcError("It is empty. Check that it is the right file.")
     if header_row is not None:
         if header_row and header_row not in rows.lines:
-            raise GpfcError(f"Its row {header_row} is empty. Set another --header-row.")
+            raise GpfcError(f"Its row {header_row} is empty. Set another {option('header_row')}.")
         return int(np.searchsorted(rows.lines, header_row, side="right")) - 1
     near = [rows.outline(row) for row in range(min(len(rows), _ROWS_NEAR_THE_HEADER))]
     _, width, start = sorted((r.stop, r.stop - r.start, r.start) for r in near)[3 * len(near) // 4]
@@ -207,7 +208,7 @@ def _rectangle(header: list[str], body: Rows) -> Cells:
     if len(bad := np.flatnonzero((widths < n_named) | beyond_header)):
         raise GpfcError(
             f"Its row {body.lines[bad[0]]} has {widths[bad[0]]:,} cells, and its header "
-            f"{n_named:,}. Mend that row, or set --header-row or --delimiter."
+            f"{n_named:,}. Mend that row, or set {option('header_row')} or {option('delimiter')}."
         )
     columns = np.arange(len(header))
     if (widths >= len(header)).all():

@@ -1,7 +1,6 @@
 """The columns that say something about the samples: their classes and their groups."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from unicodedata import normalize
 
@@ -13,15 +12,16 @@ from gpfc.io.categories import key_of, unified
 from gpfc.io.grid import Grid
 from gpfc.io.labels import CONFLICT
 from gpfc.io.names import find
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 
 def labels_of(grid: Grid, target: str, classes: Sequence[str]) -> pd.Series:
     """Return the labels, and drop from `grid` the samples that have none or are not wanted."""
-    target, labels = _values_of(grid, target, "--target")
+    target, labels = _values_of(grid, target, "target")
     kept = pd.notna(labels)
     if not kept.any():
-        raise GpfcError(f"Its column {target!r} holds no labels. Set another --target.")
+        raise GpfcError(f"Its column {target!r} holds no labels. Set another {option('target')}.")
     if not kept.all():
         names = (np.asarray(grid.lines) if grid.ids is None else grid.ids)[~kept]
         grid.notes.append(f"Left out the samples with no label ({len(names):,}): {listed(names)}.")
@@ -52,8 +52,8 @@ def _refuse_near_spellings(classes: Sequence[str]) -> None:
     if twins := [label for labels in alike.values() if len(labels) > 1 for label in labels]:
         merged = [f"{a}={own[0]}" if a != own[0] else a for own in alike.values() for a in own]
         raise GpfcError(
-            f"The classes {listed(twins)} look alike. To merge them, set --classes "
-            f"{shlex.join(merged)}. To keep them apart, list each class there without an =."
+            f"The classes {listed(twins)} look alike. To merge them, set "
+            f"{option('classes', merged)}. To keep them apart, list each class there without an =."
         )
 
 
@@ -68,17 +68,18 @@ def _new_names(known: list[str], classes: Sequence[str]) -> dict[str, str]:
         cut = next((cut for cut in cuts if key_of(item[:cut]) in by_key), None)
         if cut is None:
             raise GpfcError(
-                f"No sample has the class {item!r} of --classes. Choose from {listed(known, 30)}."
+                f"No sample has the class {item!r} of {option('classes')}. Choose from "
+                f"{listed(known, 30)}."
             )
         old, new = by_key[key_of(item[:cut])], item[cut + 1 :].strip()
         new = plain_names.get(key_of(new)) or new or old
         if new_names.setdefault(old, new) != new:
-            raise GpfcError(f"The option --classes gives {old!r} two names. Keep one.")
+            raise GpfcError(f"The option {option('classes')} gives {old!r} two names. Keep one.")
     return new_names
 
 
 def groups_of(grid: Grid, name: str) -> pd.Series:
-    name, values = _values_of(grid, name, "--groups")
+    name, values = _values_of(grid, name, "groups")
     if n_missing := pd.isna(values).sum():
         raise GpfcError(f"{n_missing:,} samples have no group in {name!r}. Give each of them one.")
     return pd.Series(values, name=name)
@@ -92,14 +93,14 @@ def annotation_of(grid: Grid, name: str) -> np.ndarray:
     return grid.annotations[name]
 
 
-def _values_of(grid: Grid, name: str, option: str) -> tuple[str, np.ndarray]:
+def _values_of(grid: Grid, name: str, asked_by: str) -> tuple[str, np.ndarray]:
     """Return a column's or an annotation's name and categories. It is then no feature."""
-    name = find(grid, name, option)
+    name = find(grid, name, asked_by)
     if name in grid.names:
         grid.excluded[grid.names.index(name)] = ""
     if name in grid.repeated.values() or f"{name}__2" in grid.annotations:
         raise GpfcError(
-            f"Several columns are called {name!r}. Rename all but the one for {option}."
+            f"Several columns are called {name!r}. Rename all but the one for {option(asked_by)}."
         )
     is_annotation = name in grid.annotations
     texts = annotation_of(grid, name) if is_annotation else grid.texts(grid.names.index(name))

@@ -30,7 +30,7 @@ class Tool(NamedTuple):
     flags: str = ""  # columns in which + marks a feature as false
     gene_column: str = ""
     id_column: str = ""
-    remark: str = ""
+    zero_is_missing: bool = False
 
 
 TOOLS = (
@@ -56,8 +56,7 @@ TOOLS = (
             "Intensity .+",
         ),
         flags="Reverse|Decoy|Potential contaminant|Contaminant|Only identified by site",
-        remark="MaxQuant writes 0 where it measured nothing. To read that as missing, set "
-        "--missing-values 0.",
+        zero_is_missing=True,
     ),
     Tool(
         "FragPipe",

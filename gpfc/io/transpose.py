@@ -1,7 +1,6 @@
 """Files with a feature in each row and a sample in each column."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -12,6 +11,7 @@ from gpfc.io.grid import Grid, text_array
 from gpfc.io.names import find_column, first_row_is_data
 from gpfc.io.numbers import AMOUNT, parse_numbers
 from gpfc.io.options import Options
+from gpfc.io.spelling import option
 from gpfc.io.tools import TOTAL, Tool, exclude_bookkeeping, matching, tools_of
 from gpfc.wording import listed
 
@@ -32,8 +32,8 @@ def transposed(grid: Grid, options: Options, not_samples: Sequence[int] = ()) ->
     samples = np.flatnonzero(is_sample)
     if not len(samples):
         raise GpfcError(
-            f"None of its columns holds a sample's numbers. It has {listed(grid.names)}. "
-            "Check --genes-in-rows, --sample-columns and --delimiter."
+            f"None of its columns holds a sample's numbers. It has {listed(grid.names)}. Check "
+            f"{option('genes_in_rows')}, {option('sample_columns')} and {option('delimiter')}."
         )
     if not options.gene_column:
         _refuse_a_sample_as_names(grid, gene_column, samples[0])
@@ -60,13 +60,18 @@ def transposed(grid: Grid, options: Options, not_samples: Sequence[int] = ()) ->
     exclude_bookkeeping(result, tools)
     if TOTAL.fullmatch(result.names[-1]):
         result.excluded[len(result.names) - 1] = "a total"
-    result.notes += [tool.remark for tool in tools if tool.remark and (result.values == 0).any()]
+    result.notes += [
+        f"{tool.name} writes 0 where it measured nothing. To read that as missing, set "
+        f"{option('missing_values', ['0'])}."
+        for tool in tools
+        if tool.zero_is_missing and (result.values == 0).any()
+    ]
     return result
 
 
 def _gene_column(grid: Grid, options: Options, tools: list[Tool], is_text: np.ndarray) -> int:
     if options.gene_column:
-        return find_column(grid, options.gene_column, "--gene-column")
+        return find_column(grid, options.gene_column, "gene_column")
     for tool in tools:
         if tool.gene_column in grid.names:
             return grid.names.index(tool.gene_column)
@@ -108,7 +113,7 @@ def _sample_columns(
 def _notes(grid: Grid, gene_column: int, samples: np.ndarray, others: list[int]) -> list[str]:
     notes = [f"Each row is a feature, named by the column {grid.names[gene_column]!r}."]
     if others:
-        notes[0] += " For another, set --gene-column."
+        notes[0] += f" For another, set {option('gene_column')}."
         notes.append(f"Columns that are no samples: {listed([grid.names[c] for c in others])}.")
     if repeated := [*dict.fromkeys(grid.repeated[c] for c in samples if c in grid.repeated)]:
         notes.append(f"Several samples are called {listed(repeated)}, and so get __2, __3, ...")
@@ -121,6 +126,6 @@ def _refuse_a_sample_as_names(grid: Grid, gene_column: int, first_sample: int) -
     if is_numeric and re.sub(r"\d+", "0", name) == re.sub(r"\d+", "0", beside):
         raise GpfcError(
             f"Its column {name!r} would name the features, but looks like a sample. Add a first "
-            f"column of names, or name the column that has them, as in --gene-column "
-            f"{shlex.quote(name)}."
+            f"column of names, or name the column that has them, as in "
+            f"{option('gene_column', name)}."
         )

@@ -1,6 +1,7 @@
 """Files that could be read in two ways."""
 
 import re
+from ast import literal_eval
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ def test_classes_that_look_alike_are_merged_or_kept_by_the_advice(saved):
     path = saved("g,y\n1,ill\n3,ill.\n2,ER+\n7,ER-\n")
     with pytest.raises(GpfcError, match=r"'ill', 'ill\.' look alike") as refusal:
         read_table(path, "y")
-    advice = re.search(r"set `classes` (.*)\. To keep", str(refusal.value))[1].split()
+    advice = literal_eval(re.search(r"set `classes`=(.*)\. To keep", str(refusal.value))[1])
     assert read_table(path, "y", classes=advice)[1].tolist() == ["ill", "ill", "ER+", "ER-"]
     assert read_table(path, "y", classes=["ill", "ill."])[1].tolist() == ["ill", "ill."]
 

@@ -105,7 +105,7 @@ def test_a_column_that_shares_values_by_chance_is_no_key(joined):
 
 def test_unlike_names_are_not_joined_by_their_numbers(joined):
     samples, names = ([f"{letter}{n}" for n in NUMBERED] for letter in "TN")
-    with pytest.raises(GpfcError, match=r"'T1', 'T2'.*'N12', 'N11'.*set `join`=order"):
+    with pytest.raises(GpfcError, match=r"'T1', 'T2'.*'N12', 'N11'.*set `join`='order'"):
         joined(samples, names)
     assert joined(samples, names, join="order") == STATES[::-1]
     assert joined(samples, names, header=None, join="order") == STATES[::-1]
@@ -114,7 +114,7 @@ def test_unlike_names_are_not_joined_by_their_numbers(joined):
 def test_samples_share_a_row_only_on_request(joined):
     patients = [f"TCGA-AB-{n:04}" for n in NUMBERED]
     samples = [f"{patient}-01" for patient in patients] + [f"{patients[0]}-11"]
-    with pytest.raises(GpfcError, match=r"Several samples fit one.*set `join`=many-to-one"):
+    with pytest.raises(GpfcError, match=r"Several samples fit one.*set `join`='many-to-one'"):
         joined(samples, patients)
     assert joined(samples, patients, join="many-to-one") == [*STATES, "ill"]
 

@@ -88,7 +88,7 @@ def test_tiny_random_tables_pass(for_folds, random):
 
 
 def test_read_table_refuses_too_and_so_does_a_covariate(saved, noise):
-    with pytest.raises(GpfcError, match=r"`ignore` subtype.*`keep`"):
+    with pytest.raises(GpfcError, match=r"`ignore`=.'subtype'.*`keep`"):
         read_table(CASES / "finer_label.csv", "state")
     assert "subtype=ill_x" in read_table(CASES / "finer_label.csv", "state", keep=["subtype"])[0]
     rows = noise(Y).assign(sample=[f"s{row}" for row in ROW], dead=ILL * 1)

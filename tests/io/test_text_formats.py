@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from ast import literal_eval
 
 import numpy as np
 import pytest
@@ -111,8 +112,8 @@ def test_cls_codes_out_of_order_get_a_note_whose_advice_works(saved, capsys):
     gct = saved("#1.2\n2\t5\n" + GENES, "t.gct")
     saved("5 2 1\n# tumour normal\n1 0 1 0 1\n", "t.cls")
     read_table(gct)
-    advice = re.search(r"out of order.*set `classes` (.*)\.", capsys.readouterr().err)[1]
-    assert_holds(read_table(gct, classes=advice.split()), NUMBERS)
+    advice = re.search(r"out of order.*set `classes`=(.*)\.", capsys.readouterr().err)[1]
+    assert_holds(read_table(gct, classes=literal_eval(advice)), NUMBERS)
     capsys.readouterr()
     saved("5 2 1\n# tumour normal\n0 1 0 1 0\n", "t.cls")
     assert_holds(read_table(gct), NUMBERS)

@@ -113,5 +113,5 @@ def test_totals_are_neither_features_nor_samples(saved):
 
 def test_labels_for_another_kind_of_column_are_refused_with_the_pattern(saved):
     sheet = saved((CASES / "states_lfq.csv").read_text().replace("LFQ intensity", "Intensity"))
-    with pytest.raises(GpfcError, match=r"set `sample_columns` 'Intensity \*'"):
+    with pytest.raises(GpfcError, match=r"set `sample_columns`='Intensity \*'"):
         read_table(CASES / "proteinGroups.txt", genes_in_rows=True, labels=sheet)

@@ -9,6 +9,7 @@ from gpfc.io.formats.opening import Text, naming_damage, read_text
 from gpfc.io.formats.unsupported import refuse_by_content, refuse_by_name
 from gpfc.io.grid import Grid
 from gpfc.io.options import Options
+from gpfc.io.spelling import option
 
 _BY_SUFFIX = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], workbook.read_workbook),
@@ -37,12 +38,15 @@ def read_grid(path: Path, options: Options) -> Grid:
         refuse_by_content(text.content)
         if "\0" in text.content:
             raise GpfcError(
-                "It is not text. Save it as UTF-8 CSV, or set --encoding if it is UTF-16. If its "
-                f"format is one of {', '.join(_BY_SUFFIX)}, unpack it and end its name so."
+                f"It is not text. Save it as UTF-8 CSV, or set {option('encoding')} if it is "
+                f"UTF-16. If its format is one of {', '.join(_BY_SUFFIX)}, unpack it and end its "
+                "name so."
             )
         grid = _text_grid(text, options)
     if not text.encoding.startswith("utf") and text.encoding != str(options.encoding).lower():
-        grid.notes.append(f"Decoded as {text.encoding}. If letters look wrong, set --encoding.")
+        grid.notes.append(
+            f"Decoded as {text.encoding}. If letters look wrong, set {option('encoding')}."
+        )
     return grid
 
 

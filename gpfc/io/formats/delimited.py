@@ -15,6 +15,7 @@ from gpfc.io.formats.splitting import split_by_csv, split_rows
 from gpfc.io.grid import Grid
 from gpfc.io.options import Options
 from gpfc.io.rows import Rows, grid_of, header_place
+from gpfc.io.spelling import option
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _LINE = re.compile(r"^(?!#)[^\S\n]*\S.*", re.MULTILINE)  # neither empty nor a comment
@@ -84,5 +85,5 @@ def _refuse_mixed_separators(rows: Rows, place: int, delimiter: str) -> None:
             raise GpfcError(
                 f"It has mixed separators: {name} in row {rows.lines[place - 1]}, and "
                 f"{_DELIMITERS.get(delimiter, repr(delimiter))} below it. Use one kind, or set "
-                f"--header-row {rows.lines[place]} if that row is only a title."
+                f"{option('header_row', int(rows.lines[place]))} if that row is only a title."
             )

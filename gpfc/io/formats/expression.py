@@ -11,6 +11,7 @@ from gpfc.io.formats.splitting import split_rows
 from gpfc.io.grid import MISSING, USUAL_MISSING, Grid, text_array
 from gpfc.io.options import Options
 from gpfc.io.rows import grid_of
+from gpfc.io.spelling import option
 from gpfc.io.transpose import transposed
 from gpfc.wording import listed
 
@@ -46,7 +47,7 @@ def read_cls(text: str, n_samples: int, name: str) -> tuple[np.ndarray, list[str
     if len(codes) != n_samples:
         raise GpfcError(
             f"It has {len(codes):,} labels for {n_samples:,} samples. "
-            "Give the file that belongs to the data, or set --genes-in-rows."
+            f"Give the file that belongs to the data, or set {option('genes_in_rows')}."
         )
     seen, numbers = list(dict.fromkeys(codes)), [str(place) for place in range(len(names))]
     if set(seen) <= set(names):
@@ -59,10 +60,10 @@ def read_cls(text: str, n_samples: int, name: str) -> tuple[np.ndarray, list[str
     # GenePattern counts the names by the code. GSEA takes them in the order of first appearance.
     if all(code.isdecimal() for code in seen) and seen != sorted(seen, key=int):
         other = seen if order is numbers else sorted(seen, key=int)
-        renamings = " ".join(f"{meaning[c]}={new}" for c, new in zip(other, names, strict=False))
+        renamings = [f"{meaning[c]}={new}" for c, new in zip(other, names, strict=False)]
         notes.append(
             f"The codes in {name} first appear out of order, and GenePattern and GSEA read such a "
-            f"file differently. For the other reading, set --classes {renamings}."
+            f"file differently. For the other reading, set {option('classes', renamings)}."
         )
     return text_array([meaning[code] for code in codes]), notes
 

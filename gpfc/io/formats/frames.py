@@ -18,6 +18,7 @@ from gpfc.io.formats.opening import from_extra, naming_damage
 from gpfc.io.grid import Grid, require_size, require_text_size, text_array
 from gpfc.io.options import Options
 from gpfc.io.rows import ROW_NAMES
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 # R stores a date as days, and a time as seconds, since 1970.
@@ -100,7 +101,8 @@ def _labelled_grid(frame: pd.DataFrame, labels: Mapping[str, dict], options: Opt
             ]
             notes.append(
                 f"Only some values of {name!r} have labels, so it keeps its codes: "
-                f"{', '.join(shown)}. If another means missing, name it in --missing-values."
+                f"{', '.join(shown)}. If another means missing, name it in "
+                f"{option('missing_values')}."
             )
     return _frame_grid(frame, options, notes=notes)
 
@@ -119,11 +121,11 @@ def read_r(path: Path, options: Options) -> Grid:
     if not tables:
         raise GpfcError(
             "It holds no data frame or matrix. Save one with saveRDS; for a Bioconductor object, "
-            "save exprs(x) or assay(x), and give pData(x) or colData(x) as --labels."
+            f"save exprs(x) or assay(x), and give pData(x) or colData(x) as {option('labels')}."
         )
     name = tables[0] if len(tables) == 1 and options.sheet is None else options.sheet
     if name not in tables:
-        raise GpfcError(f"It holds the tables {listed(tables)}. Choose one with --sheet.")
+        raise GpfcError(f"It holds the tables {listed(tables)}. Choose one with {option('sheet')}.")
     frame = _r_frame(objects[name])
     has_names = not frame.index.equals(pd.RangeIndex(1, len(frame) + 1))
     if has_names or (options.genes_in_rows and not isinstance(objects[name], pd.DataFrame)):

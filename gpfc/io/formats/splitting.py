@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from gpfc.errors import GpfcError
 from gpfc.io.rows import RowBatch, Rows, batches_of
+from gpfc.io.spelling import option
 
 _BLOCK = 2**19  # characters
 
@@ -90,5 +91,5 @@ def split_by_csv(
     except csv.Error as error:
         raise GpfcError(
             f"Its row {line} cannot be split into cells ({error}). Check the quotes in that "
-            "row, or set --delimiter."
+            f"row, or set {option('delimiter')}."
         ) from None

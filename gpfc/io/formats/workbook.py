@@ -14,6 +14,7 @@ from gpfc.io.formats.frames import text_of
 from gpfc.io.grid import Grid, require_size, require_text_size
 from gpfc.io.options import Options
 from gpfc.io.rows import Rows, batches_of, grid_of, header_place
+from gpfc.io.spelling import option
 from gpfc.wording import listed
 
 _PIECE = 2**22  # bytes
@@ -27,13 +28,16 @@ def read_workbook(path: Path, options: Options) -> Grid:
         _require_unpacked_size(path)
     with CalamineWorkbook.from_path(path) as book:
         if options.sheet is not None and options.sheet not in book.sheet_names:
-            raise GpfcError(f"It has no such sheet. Set --sheet to {listed(book.sheet_names)}.")
+            raise GpfcError(
+                f"It has no such sheet. Set {option('sheet')} to {listed(book.sheet_names)}."
+            )
         names = book.sheet_names if options.sheet is None else [options.sheet]
         sheets = [book.get_sheet_by_name(name) for name in names]
     tables = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1]
     if len(tables) > 1:
         raise GpfcError(
-            f"Several sheets hold tables: {listed([s.name for s in tables])}. Choose with --sheet."
+            f"Several sheets hold tables: {listed([s.name for s in tables])}. Choose with "
+            f"{option('sheet')}."
         )
     sheet = max(tables or sheets, key=lambda sheet: sheet.height)
     require_size(sheet.height - 1, sheet.width)
