@@ -1,7 +1,7 @@
 """Compare selection schemes, or numbers of islands, on the gene data sets for accuracy and size.
 
 Each gets the same folds, seeds and number of children. A logistic regression on the
-constructed features predicts the held-out fold. docs/studies/selection.md has the results.
+constructed features predicts the held-out fold. docs/studies/search.md has the results.
 """
 
 import argparse
