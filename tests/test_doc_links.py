@@ -17,7 +17,7 @@ def anchors(page):
 
 def test_no_link_is_broken():
     broken = []
-    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")]:
         for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
             file, _, anchor = link.partition("#")
             target = page.parent / file if file else page
