@@ -47,5 +47,5 @@ def test_a_column_that_is_really_called_like_a_repeat(saved):
 def test_features_of_one_name_from_two_columns(saved):
     with pytest.raises(GpfcError, match="Two columns each make a feature 'a=b=c'"):
         read_table(saved("a,a=b\nb=c,c\nb=c,c\nd,e\n"), header_row=1)
-    with pytest.raises(GpfcError, match="`ignore`=.'arm'."):
+    with pytest.raises(GpfcError, match=r"`ignore`=.'arm'."):
         read_table(saved("arm,arm=x\nx,7\n"), columns=["arm=x"])

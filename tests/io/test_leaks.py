@@ -94,7 +94,7 @@ def test_read_table_refuses_too_and_so_does_a_covariate(saved, noise):
     rows = noise(Y).assign(sample=[f"s{row}" for row in ROW], dead=ILL * 1)
     data = saved(rows[["sample", "m0"]].to_csv(index=False))
     sheet = {"labels": saved(rows[["sample", "dead", "y"]].to_csv(index=False), "sheet.csv")}
-    with pytest.raises(GpfcError, match="`ignore` dead"):
+    with pytest.raises(GpfcError, match=r"`ignore`=.'dead'"):
         read_table(data, "y", covariates="dead", **sheet)
     for option, columns in ("keep", ["m0", "dead"]), ("ignore", ["m0"]):
         assert (
