@@ -39,23 +39,22 @@ class Fingerprints:
         """Use as few of the first columns of `numbers` as will do. The model reads `values`."""
         n_bytes = int(np.ceil((np.log2(len(labels)) + _CHANCE_BITS) / 8))
         bits, hidden, n_columns = np.zeros(len(labels)), np.zeros(len(labels), bool), 0
-        for place in range(numbers.shape[1] if len(labels) <= _MOST_ROWS else 0):
-            bits += _bits(numbers.iloc[:, place].to_numpy(np.float64, na_value=np.nan))
+        for position in range(numbers.shape[1] if len(labels) <= _MOST_ROWS else 0):
+            bits += _bits(numbers.iloc[:, position].to_numpy(np.float64, na_value=np.nan))
             enough = bits >= 8 * n_bytes + _HIDING_BITS
             if enough.sum() > 1.01 * hidden.sum():  # a further column must be worth asking for
-                hidden, n_columns = enough, place + 1
+                hidden, n_columns = enough, position + 1
             if hidden.all():
                 break
         chosen = numbers.iloc[hidden, :n_columns]
         rows = frozenset(_hashes(chosen, n_bytes))
-        distinct = _distinct_rows(values)
-        is_hidden = len(rows) > 2 or sum(_bits(own).sum() for own in distinct.T) >= _TABLE_BITS
+        is_hidden = len(rows) > 2 or _bits_of_table(values) >= _TABLE_BITS
         table = _hash_of_table(values, labels) if is_hidden and values.size else None
         return cls(list(chosen.columns), n_bytes, rows, table)
 
     def recognise(self, X: pd.DataFrame, values: Floats, labels: Ints) -> np.ndarray:
         """Mark the training samples in `X`, whose columns that the model reads are `values`."""
-        if self.table == _hash_of_table(values, labels):
+        if self.table and self.table == _hash_of_table(values, labels):
             return np.ones(len(X), dtype=bool)
         if not (self.rows and set(self.columns) <= set(X.columns)):
             return np.zeros(len(X), dtype=bool)
@@ -84,14 +83,16 @@ def _as_bytes(values: Floats) -> np.ndarray:
     return rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
 
 
-def _distinct_rows(values: Floats) -> Floats:
-    return values[np.unique(_as_bytes(values), return_index=True)[1]] if values.size else values
+def _bits_of_table(values: Floats) -> float:
+    """A repeated row takes no further guess."""
+    distinct = values[np.unique(_as_bytes(values), return_index=True)[1]] if values.size else values
+    return sum(_bits(column).sum() for column in distinct.T)
 
 
 def _bits(column: Floats) -> Floats:
     """Return about how many bits it takes to guess each value, given the others."""
     is_known = np.isfinite(column := _canonical(column))
-    distinct, places, counts = np.unique(column[is_known], return_inverse=True, return_counts=True)
+    distinct, codes, counts = np.unique(column[is_known], return_inverse=True, return_counts=True)
     bits = np.zeros(len(column))
     if len(distinct) > 1:
         distinct = distinct.astype(np.float64)
@@ -99,13 +100,13 @@ def _bits(column: Floats) -> Floats:
         # A value that is there twice may only be in a repeated row.
         n_equally_common = np.where(counts > 2, counts.sum() / counts, np.inf)
         n_choices = np.minimum(n_equally_common, n_steps).clip(1, 2**_MOST_BITS)
-        bits[is_known] = np.frexp(n_choices)[1][places] - 1
+        bits[is_known] = np.frexp(n_choices)[1][codes] - 1
     return bits
 
 
 def _hashes(numbers: pd.DataFrame, n_bytes: int) -> list[bytes]:
     rows = _canonical(numbers.to_numpy(np.float64, na_value=np.nan))
-    return [blake2b(row.tobytes(), digest_size=n_bytes).digest() for row in rows]
+    return [blake2b(row, digest_size=n_bytes).digest() for row in rows]
 
 
 def _hash_of_table(values: Floats, labels: Ints) -> str:

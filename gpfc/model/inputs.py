@@ -11,6 +11,7 @@ from gpfc.errors import GpfcError
 
 # For scikit-learn's check_array. Values that are not finite get gpfc's own message.
 ACCEPTED_ARRAYS = {"dtype": np.float64, "ensure_all_finite": False, "accept_sparse": ("csr", "csc")}
+_NUMBER_KINDS = "biuf"  # the `kind` of a dtype of truth values, whole numbers or floats
 
 
 def as_named_table(X: Any) -> Any:
@@ -27,6 +28,21 @@ def as_named_table(X: Any) -> Any:
 
 def has_names(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string"
+
+
+def numeric(X: pd.DataFrame) -> pd.DataFrame:
+    """Return a table with numbers in every column, or refuse a column that holds anything else."""
+    if all(dtype.kind in _NUMBER_KINDS for dtype in X.dtypes):
+        return X
+    return pd.DataFrame({name: _numbers(column) for name, column in X.items()}, X.index)
+
+
+def _numbers(column: pd.Series) -> Floats:
+    cells = column if column.dtype.kind in _NUMBER_KINDS else column.astype(object)
+    try:
+        return cells.to_numpy(np.float64, na_value=np.nan)
+    except (ValueError, TypeError) as error:
+        raise GpfcError(f"Give numbers in the column {column.name!r}: {error}.") from None
 
 
 def with_values(X: pd.DataFrame, columns: Sequence[str], values: Floats) -> pd.DataFrame:
@@ -95,7 +111,7 @@ def checked_weights(sample_weight: Any, n_samples: int) -> Floats | None:
     return weights
 
 
-def require_distinct(names: Sequence[str]) -> None:
+def require_distinct(names: Sequence[str] | pd.Index) -> None:
     index = pd.Index(names)
     if index.has_duplicates:
         raise GpfcError(

@@ -11,7 +11,7 @@ from gpfc.errors import GpfcError
 from gpfc.io.categories import indicator_names, indicators
 from gpfc.model import inputs
 from gpfc.model.model import Model
-from gpfc.preprocessing.encoding import as_texts, one_hot
+from gpfc.preprocessing.encoding import as_texts, indicator_sources, one_hot
 from gpfc.wording import listed
 
 
@@ -23,9 +23,9 @@ class NewSamples(NamedTuple):
     unseen: dict[str, dict[int, str]]
 
     def rows(self, is_kept: np.ndarray) -> "NewSamples":
-        places = np.cumsum(is_kept) - 1
+        positions = np.cumsum(is_kept) - 1
         unseen = {
-            column: {int(places[row]): text for row, text in by_row.items() if is_kept[row]}
+            column: {int(positions[row]): text for row, text in by_row.items() if is_kept[row]}
             for column, by_row in self.unseen.items()
         }
         return NewSamples(self.values[is_kept], self.index[is_kept], unseen)
@@ -40,15 +40,15 @@ def new_samples(model: Model, X: Any) -> NewSamples:
         samples = _by_position(model, X)
     names, missing_allowed = list(model.names.values()), model.features.intervals is not None
     if normalization := model.normalization:
-        place = pd.Index(required).get_indexer
-        values, measured = samples.values.copy(), place(normalization.columns)
+        position = pd.Index(required).get_indexer
+        values, measured = samples.values.copy(), position(normalization.columns)
         values[:, measured] = normalization(values[:, measured], samples.index)
         if not missing_allowed and (is_empty := np.isnan(values[:, measured]).all(axis=1)).any():
             raise GpfcError(
                 f"Sample {samples.index[is_empty.argmax()]} has only zeros or missing values, so "
                 "it cannot be normalised. Leave it out."
             )
-        samples = samples._replace(values=values[:, place(names)])
+        samples = samples._replace(values=values[:, position(names)])
     if samples.unseen and not missing_allowed:
         column, by_row = next(iter(samples.unseen.items()))
         raise GpfcError(
@@ -63,9 +63,9 @@ def new_samples(model: Model, X: Any) -> NewSamples:
 def _by_position(model: Model, X: Any) -> NewSamples:
     from sklearn.utils import check_array  # slow to import, and a named table needs none
 
-    table = check_array(X, estimator=model.method, **inputs.ACCEPTED_ARRAYS)
     if model.n_columns_in != model.n_features_in or (model.named and model.normalization):
         raise GpfcError("This model finds its columns by name. Give it a DataFrame.")
+    table = check_array(X, estimator=model.method, **inputs.ACCEPTED_ARRAYS)
     if table.shape[1] != model.n_features_in:
         raise GpfcError(
             f"X has {table.shape[1]} features, but {model.method} is expecting "
@@ -93,17 +93,15 @@ def _by_name(model: Model, X: pd.DataFrame, names: list[str]) -> NewSamples:
         replaced = {name for hot in encoded for name in hot.columns}
         X = pd.concat([X.loc[:, ~X.columns.isin(replaced)], *encoded], axis=1)
     if absent := [name for name in names if name not in X.columns]:
+        sources = zip(absent, indicator_sources(absent, model.categories), strict=True)
+        absent = list(dict.fromkeys(column or name for name, column in sources))
         raise GpfcError(
             f"The table lacks {len(absent):,} of the columns that the model reads, such as "
             f"{absent[0]!r}. Add them under the names that they had in training."
         )
-    chosen = X[names]
-    inputs.require_distinct(list(chosen.columns))
-    try:
-        return NewSamples(chosen.to_numpy(np.float64, na_value=np.nan), X.index, unseen)
-    except (ValueError, TypeError) as error:
-        other = chosen.select_dtypes(exclude=["number", "bool"]).columns.tolist()
-        raise GpfcError(f"Give numbers in the columns {other[:10]}: {error}.") from None
+    chosen = X.take(X.columns.get_indexer_for(names), axis=1)
+    inputs.require_distinct(chosen.columns)
+    return NewSamples(inputs.numeric(chosen).to_numpy(np.float64, na_value=np.nan), X.index, unseen)
 
 
 def _texts(X: pd.DataFrame, column: str, categories: Sequence[str]) -> list[str | None] | None:

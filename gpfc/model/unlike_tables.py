@@ -33,7 +33,7 @@ def unlike_columns(
     platform moves every column, a shift within the training range is such a sign.
     """
     n_known = np.count_nonzero(~np.isnan(values), axis=0)
-    spread = np.fmax.reduce(values) - np.fmin.reduce(values)
+    spread = _spreads(values)
     # A column of one value says no more than one cell. Partial dependence makes such columns.
     is_judged = ranges.is_judged & (spread > 0)
     is_certain = is_judged & (2 * is_wild.sum(axis=0) > n_known) & (is_wild.sum(axis=0) > 1)
@@ -58,6 +58,11 @@ def unlike_columns(
     fewest = signs[signs.sum(axis=1).argmin()]
     are_most = 2 * fewest.sum() > is_judged.sum() and fewest.sum() >= _FEWEST_SIGNS
     return is_certain | (fewest & are_most)
+
+
+def _spreads(values: Floats) -> Floats:
+    """Return each column's greatest value less its least, or NaN if it has none."""
+    return np.fmax.reduce(values, initial=np.nan) - np.fmin.reduce(values, initial=np.nan)
 
 
 def _is_mostly_far(values: Floats, n_known: Ints, ranges: TrainingRanges) -> np.ndarray:
@@ -99,7 +104,7 @@ def unlike_any_one_class(values: Floats, ranges: TrainingRanges) -> np.ndarray:
     """
     n_known = np.count_nonzero(~np.isnan(values), axis=0)
     is_judged = ranges.is_judged & (n_known >= _LEAST_ONE_CLASS_TABLE)
-    is_judged &= np.fmax.reduce(values) > np.fmin.reduce(values)
+    is_judged &= _spreads(values) > 0
     if is_judged.sum() < _FEWEST_SIGNS:
         return np.zeros_like(is_judged)
     errors = _shifts(values, ranges) / np.sqrt(1 / n_known + 2 / ranges.n_samples)

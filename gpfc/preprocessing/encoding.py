@@ -37,7 +37,7 @@ def learn_categories(X: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def _holds_words(name: str, column: pd.Series) -> bool:
-    values = column.dropna()
+    values = column.dropna().astype(object)  # in an Arrow column, a NaN would not be missing
     is_word = pd.to_numeric(values, errors="coerce").isna()
     if 0 < values[is_word].nunique() < values[~is_word].nunique() / 2:
         raise GpfcError(

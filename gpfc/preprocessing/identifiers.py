@@ -23,10 +23,11 @@ def _identifies(name: str, column: pd.Series) -> bool:
     """The dtype `category` declares a feature, unless nearly each sample has its own value."""
     is_declared = isinstance(column.dtype, pd.CategoricalDtype)
     distinct = pd.Series(column.astype(object).unique(), dtype=object)
-    if pd.api.types.infer_dtype(distinct) in ("date", "datetime", "datetime64", "period"):
+    kind = pd.api.types.infer_dtype(distinct)
+    if kind in ("date", "datetime", "datetime64", "period"):
         return not is_declared
     words = distinct[pd.to_numeric(distinct.astype(str), errors="coerce").isna()].astype(str)
-    if words.empty or pd.api.types.infer_dtype(distinct) == "boolean":
+    if words.empty or kind in ("boolean", "timedelta"):
         return False
     is_named = ID_NAME.fullmatch(name) or SUBJECT_NAME.fullmatch(words_of(name))
     if is_named and not is_declared:

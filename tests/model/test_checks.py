@@ -51,6 +51,36 @@ def clinic():
     return classifier().fit(X, y), X, y
 
 
+@pytest.mark.parametrize("backend", ["numpy_nullable", "pyarrow"])
+@pytest.mark.parametrize("as_objects", [False, True])
+def test_no_dtype_changes_the_model_or_its_answers(clinic, backend, as_objects):
+    X, y = clinic[1][:100].mask(np.eye(100, 3, dtype=bool)), clinic[2][:100]
+    other = X.convert_dtypes(dtype_backend=backend)
+    other = other.astype(object) if as_objects else other  # as in a row that was a Series
+    expected = classifier().fit(X, y).predict_proba(X[3:])
+    model = classifier().fit(other, y)
+    np.testing.assert_array_equal(model.predict_proba(other[3:]), expected)
+    assert model.check(other).tolist() == model.check(X).tolist()
+
+
+def test_a_table_that_cannot_be_read_is_refused_by_its_cause(clinic):
+    model, X, y = clinic
+    for age in pd.Timestamp("1960"), pd.Timedelta("60d"), "old":
+        with pytest.raises(GpfcError, match="Give numbers in the column 'age'"):
+            model.predict(X.assign(age=age))
+    with pytest.raises(GpfcError, match="Give numbers in the column 'age'"):
+        classifier().fit(X.assign(age=pd.to_timedelta(X.age, "D")), y)
+    with pytest.raises(GpfcError, match=r"lacks 1 of the columns .* 'smoker'\."):
+        model.predict(X.drop(columns="smoker"))
+    with pytest.raises(GpfcError, match="Give it a DataFrame"):
+        model.predict(X.to_numpy())
+
+
+def test_a_table_of_no_samples_gets_no_answers(clinic, srbct):
+    for model, X, _ in clinic, srbct:
+        assert len(model.predict(X[:0])) == len(model.check(X[:0])) == 0
+
+
 def in_format(version, model):
     document = json.loads(model.to_json())
     ranges = document["ranges"]

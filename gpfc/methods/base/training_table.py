@@ -59,6 +59,7 @@ class TrainingTable:
             categories = categories | own
             X = encoded(X, own)
             inputs.require_distinct(names := list(X.columns))
+            X = inputs.numeric(X)
         X, y = check_X_y(X, y, estimator=method, **inputs.ACCEPTED_ARRAYS)
         if sparse.issparse(X) and X.shape[0] * X.shape[1] > MOST_CELLS:
             raise GpfcError(
