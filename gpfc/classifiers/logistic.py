@@ -1,6 +1,7 @@
 """Logistic regression."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -10,6 +11,13 @@ from gpfc.compiled import Floats, Ints
 from gpfc.preprocessing.scaling import Scaler
 
 _LARGEST_Z_SCORE = 1e100  # keeps a weighted sum finite
+
+
+def fitted_regression(z: Floats, labels: Ints, sample_weight: Floats | None = None) -> Any:
+    """Return scikit-learn's logistic regression on z-scores, with an L2 penalty and C = 1."""
+    from sklearn.linear_model import LogisticRegression  # slow to import; predicting needs none
+
+    return LogisticRegression(max_iter=1000).fit(z, labels, sample_weight)
 
 
 @dataclass(frozen=True)
@@ -22,12 +30,8 @@ class Logistic:
 
     @classmethod
     def fit(cls, features: Floats, labels: Ints, sample_weight: Floats | None = None) -> "Logistic":
-        """Fit scikit-learn's logistic regression, with an L2 penalty and C = 1."""
-        from sklearn.linear_model import LogisticRegression  # slow to import; predicting needs none
-
         scaler = Scaler.fit("standard", features.T)
-        fitted = LogisticRegression(max_iter=1000)
-        fitted.fit(_z_scores(scaler, features), labels, sample_weight)
+        fitted = fitted_regression(_z_scores(scaler, features), labels, sample_weight)
         weights, intercepts = fitted.coef_, fitted.intercept_
         if len(fitted.classes_) == 2:
             weights, intercepts = np.vstack([0 * weights, weights]), np.append(0.0, intercepts)

@@ -16,8 +16,9 @@ from gpfc.compiled import helper, in_kernels
 
 Numbers = Any  # an array in Python, and a float in a kernel
 
+LOG_2 = 0.6931471805599453
 # The leading parts end in zero bits, so that their products with a whole number are exact.
-_LOG_2 = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+_LOG_2_PARTS = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _HALF_PI = 1.57079632673412561417e00, 6.07710050630396597660e-11, 2.02226624879595063154e-21
 _LARGEST_EXPONENT = 700.0
 
@@ -66,8 +67,8 @@ def clip(x: Numbers, low: float, high: float) -> Numbers:
 def _split_exponential(x: Numbers) -> tuple[Numbers, Numbers]:
     """Return a power of two and a small fraction, where exp(x) = power * (1 + fraction)."""
     x = clip(x, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)
-    k = where(x == x, np.rint(x * (1 / _LOG_2[0])), 0.0)
-    rest = x - k * _LOG_2[0] - k * _LOG_2[1]
+    k = where(x == x, np.rint(x * (1 / _LOG_2_PARTS[0])), 0.0)
+    rest = x - k * _LOG_2_PARTS[0] - k * _LOG_2_PARTS[1]
     return _power_of_two(k), rest * _polynomial(rest, _EXP_SERIES)
 
 
@@ -87,15 +88,31 @@ def tanh(x: Numbers) -> Numbers:
 
 
 @helper
-def log(x: Numbers) -> Numbers:
-    """The natural logarithm of a number of at least 1e-300. Infinity gives NaN.
-
-    With x = m * 2**k and s = (m - 1) / (m + 1), log(m) = 2 * (s + s**3 / 3 + ...).
-    """
+def _exponent_and_mantissa(x: Numbers) -> tuple[Numbers, Numbers]:
+    """Return k and m, where x = m * 2**k and m is within a factor of sqrt(2) of 1."""
     k = _binary_exponent(x * 0.5**0.5) + 1
-    mantissa = x * 0.125 * _power_of_two(3 - k)  # 2**-k itself can be subnormal
-    s = (mantissa - 1) / (mantissa + 1)
-    return k * _LOG_2[0] + (k * _LOG_2[1] + s * _polynomial(s * s, _LOG_SERIES))
+    return k, x * 0.125 * _power_of_two(3 - k)  # 2**-k itself can be subnormal
+
+
+@helper
+def _log_of_mantissa(m: Numbers, m_less_one: Numbers) -> Numbers:
+    """With s = (m - 1) / (m + 1), log(m) = 2 * (s + s**3 / 3 + ...)."""
+    s = m_less_one / (m + 1)
+    return s * _polynomial(s * s, _LOG_SERIES)
+
+
+@helper
+def log(x: Numbers) -> Numbers:
+    """The natural logarithm of a number of at least 1e-300. Infinity gives NaN."""
+    k, m = _exponent_and_mantissa(x)
+    return k * _LOG_2_PARTS[0] + (k * _LOG_2_PARTS[1] + _log_of_mantissa(m, m - 1))
+
+
+@helper
+def log1p(x: Numbers) -> Numbers:
+    """log(1 + x), which is accurate near 0. Elsewhere its last bit can differ from `log`'s."""
+    k, m = _exponent_and_mantissa(1 + x)
+    return k * LOG_2 + _log_of_mantissa(m, where(k == 0, x, m - 1))
 
 
 @helper

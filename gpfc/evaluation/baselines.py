@@ -8,13 +8,14 @@ from pydantic import Field
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, enet_path
+from sklearn.linear_model import enet_path
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gpfc.classifiers.logistic import fitted_regression
 from gpfc.compiled import Floats, Ints
 from gpfc.model.inputs import encode_labels
 from gpfc.preprocessing.scaling import SCALINGS, Scaler
@@ -92,7 +93,7 @@ class ElasticNetPanel(ClassifierMixin, BaseEstimator):
         self.columns_ = _first_on_path(values, labels, size)
         names = getattr(self, "feature_names_in_", [f"x{k}" for k in range(X.shape[1])])
         self.selected_features_ = [names[column] for column in self.columns_]
-        self.regression_ = LogisticRegression(max_iter=500).fit(values[:, self.columns_], labels)
+        self.regression_ = fitted_regression(values[:, self.columns_], labels)
         return self
 
     def predict_proba(self, X: Any) -> Floats:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gpfc.compiled import Floats, Ints, allocating_kernel, helper
+from gpfc.compiled.elementary import log1p
 from gpfc.compiled.vectors import LANES, load, splat, store
-from gpfc.preprocessing.logarithm import log1p
 
 _ROUNDING = 1e-24  # a variance below this is a rounding error, as in `a + b - b - a`
 

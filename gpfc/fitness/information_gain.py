@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpfc.compiled import Floats, Ints, allocating_helper, allocating_kernel, at, helper
-from gpfc.preprocessing.logarithm import log1p
+from gpfc.compiled.elementary import log1p
 
 
 class InformationGain:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpfc.compiled import Floats, Ints, allocating_kernel
-from gpfc.preprocessing.logarithm import LOG_2, log1p
+from gpfc.compiled.elementary import LOG_2, log1p
 from gpfc.preprocessing.ranges import n_trimmed
 
 PURITIES = ("entropy", "foreign")

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from gpfc.compiled import Floats
+from gpfc.compiled.elementary import log1p
 from gpfc.errors import GpfcError
 from gpfc.preprocessing import NORMALIZATIONS
-from gpfc.preprocessing.logarithm import log1p
 
 
 def _sums(values: Floats) -> Floats:

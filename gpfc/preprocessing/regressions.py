@@ -15,7 +15,8 @@ from functools import cached_property
 import numpy as np
 
 from gpfc.compiled import Floats, Ints
-from gpfc.preprocessing.logarithm import log1p
+from gpfc.compiled.elementary import log1p
+from gpfc.compiled.elimination import eliminate
 from gpfc.preprocessing.scaling import Scaler
 
 N_RELATED = 5
@@ -146,15 +147,10 @@ def _moments(
 
 
 def _least_squares(covariances: Floats, patterns: Ints) -> tuple[Floats, Floats]:
-    """Return `weights[term, case]` on the terms that each case has, and the variances left over.
-
-    This is Gauss-Jordan elimination, for all cases at once.
-    """
+    """Return `weights[term, case]` on the terms that each case has, and the variances left over."""
     matrix = np.ascontiguousarray(covariances.transpose(1, 2, 0))
     is_used = (patterns & _NEEDED[:, None] == _NEEDED[:, None]) & (matrix.diagonal().T[:-1] > 0)
     for term in np.flatnonzero(is_used.any(axis=1)):
         pivots = np.where(is_used[term], np.maximum(matrix[term, term], _LEAST_VARIANCE), np.inf)
-        row = matrix[term, term + 1 :] / pivots
-        matrix[:, term + 1 :] -= matrix[:, term, None] * row
-        matrix[term, term + 1 :] = row
+        eliminate(matrix, term, pivots)
     return np.where(is_used, matrix[:-1, -1], 0.0), np.maximum(matrix[-1, -1], _LEAST_VARIANCE)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gpfc.compiled import Floats
+from gpfc.compiled.elementary import log1p
 from gpfc.errors import GpfcError
-from gpfc.preprocessing.logarithm import log1p
 from gpfc.preprocessing.ranges import central_ranges
 
 _LEAST_CLIP_LIMIT = 1.5  # standard deviations

@@ -22,7 +22,7 @@ def shifted(n_classes, n_rows=60, n_features=300):
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_pair_scores_equal_their_plain_version(n_classes, monkeypatch):
-    monkeypatch.setattr(pairs, "_BLOCK", 7)
+    monkeypatch.setattr("gpfc.methods.pairs._BLOCK", 7)
     X, y = shifted(n_classes, 61, 20)
     expected = plain.best_pair_scores(X, y)[: 1 if n_classes == 2 else None]
     np.testing.assert_allclose(pairs.best_pair_scores(X.T, np.arange(20), y), expected, rtol=0.02)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gpfc.preprocessing.logarithm import log1p
+from gpfc.compiled.elementary import log1p
 from gpfc.preprocessing.scaling import SCALINGS, Scaler
 
 

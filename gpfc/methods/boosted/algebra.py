@@ -3,6 +3,7 @@
 import numpy as np
 
 from gpfc.compiled import Floats, allocating_kernel, helper
+from gpfc.compiled.elimination import add_multiple, eliminate
 from gpfc.compiled.vectors import LANES, Vector, load, splat, store
 
 Four = tuple[Vector, Vector, Vector, Vector]
@@ -59,14 +60,8 @@ def _dot_products(left: Floats, right: Floats) -> Floats:
     for at in range(whole, left.shape[1]):
         column = right[:, at].copy()
         for i in range(len(left)):
-            _add_multiple(out[i], left[i, at], column)
+            add_multiple(out[i], left[i, at], column)
     return out
-
-
-@helper
-def _add_multiple(total: Floats, factor: float, row: Floats) -> None:
-    for i in range(len(total)):
-        total[i] += factor * row[i]
 
 
 def weighted_sums(weights: Floats, rows: Floats) -> Floats:
@@ -79,7 +74,7 @@ def _weighted_sums(weights: Floats, rows: Floats) -> Floats:
     out = np.zeros((len(weights), rows.shape[1]))
     for j in range(len(rows)):
         for k in range(len(weights)):
-            _add_multiple(out[k], weights[k, j], rows[j])
+            add_multiple(out[k], weights[k, j], rows[j])
     return out
 
 
@@ -92,13 +87,7 @@ def ridge_inverse(gram: Floats, penalties: Floats | float) -> Floats:
 
 @allocating_kernel
 def _inverted(matrix: Floats) -> Floats:
-    """Gauss-Jordan elimination in place. A positive definite matrix needs no pivoting."""
+    """Invert in place. A positive definite matrix needs no exchange of rows."""
     for j in range(len(matrix)):
-        pivot, matrix[j, j] = matrix[j, j], 1.0
-        row = matrix[j] / pivot
-        for i in range(len(matrix)):
-            factor, matrix[i, j] = (-1.0 if i == j else matrix[i, j]), 0.0
-            if i == j:
-                matrix[i][:] = 0.0
-            _add_multiple(matrix[i], -factor, row)
+        eliminate(matrix, j, matrix[j, j])
     return matrix

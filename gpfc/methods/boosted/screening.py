@@ -1,7 +1,6 @@
 """Choosing the columns that are worth modelling: those that help alone, and those in pairs."""
 
 from collections.abc import Iterator
-from math import isqrt
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -13,8 +12,8 @@ from gpfc.fitness.correlation import largest_by_chance
 from gpfc.methods.base.search_builder import SearchBuilder
 from gpfc.methods.boosted.algebra import dot_products, ridge_inverse, weighted_sums
 from gpfc.methods.boosted.table import read_columns
+from gpfc.methods.pairs import blocks, largest_exact, product_contrasts, subtract_class_means
 
-_BLOCK = 512  # columns at a time
 _RIDGE_PENALTY = 200.0  # on standardised weights, while columns are eliminated
 _SPREAD_PRIOR, _CONNECTIVITY_PRIOR = 0.5, 0.25
 _MOST_PAIRS = 10
@@ -50,8 +49,8 @@ class Screening:
             self._columns *= self.priors[self._listed, None]
 
     def _blocks(self, features: Ints) -> Iterator[Floats]:
-        for first in range(0, len(features), _BLOCK):
-            yield _tanh(read_columns(self._builder, features[first : first + _BLOCK], self._rows))
+        for block in blocks(len(features)):
+            yield _tanh(read_columns(self._builder, features[block], self._rows))
 
     def _standardised(self, rows: Floats) -> Floats:
         """Centre and scale the rows, so that dot products are n times weighted correlations."""
@@ -110,14 +109,9 @@ class Screening:
         return features[np.column_stack([first, second])[best]]
 
     def _in_steps(self, block: Floats) -> np.ndarray:
-        """Return deviations from the class's mean, as whole numbers in 32-bit floats.
-
-        Sums of their products stay below 2**24, so they are exact in whatever order BLAS adds.
-        """
-        for label in np.unique(self._labels):
-            own = self._labels == label
-            block[:, own] -= block[:, own].mean(axis=1, keepdims=True)
-        steps = isqrt(2**24 // len(self._labels))
+        """Return deviations from the class's mean, as whole numbers in 32-bit floats."""
+        subtract_class_means(block, self._labels)
+        steps = largest_exact(len(self._labels))
         return np.rint((block * self._roots).clip(-1, 1) * steps).astype(np.float32)
 
 
@@ -148,17 +142,11 @@ def _best_pairs(whole: np.ndarray, labels: Ints, classes: Ints) -> tuple[Ints, I
     by_class = [np.ascontiguousarray(whole[:, members]) for members in groups]
     shares = np.mean(groups[:-1], axis=1).astype(np.float32)
     best, partners = np.zeros(len(whole)), np.zeros(len(whole), np.int64)
-    for first in range(0, len(whole), _BLOCK):
-        rows = slice(first, first + _BLOCK)
-        for other in range(first, len(whole), _BLOCK):
-            sums = [own[rows] @ own[other : other + _BLOCK].T for own in by_class]
-            total = sum(sums[1:], sums[0])
-            for excess, share in zip(sums, shares, strict=False):
-                excess -= share * total
-                places = np.abs(excess, out=excess).argmax(axis=1)
-                scores = excess[np.arange(len(places)), places] / np.sqrt(share * (1 - share))
-                partners[rows] = np.where(scores > best[rows], other + places, partners[rows])
-                best[rows] = np.maximum(scores, best[rows])
+    for label, rows, others, contrasts in product_contrasts(by_class, shares):
+        largest, share = contrasts.argmax(axis=1), shares[label]
+        scores = contrasts[np.arange(len(largest)), largest] / np.sqrt(share * (1 - share))
+        partners[rows] = np.where(scores > best[rows], others.start + largest, partners[rows])
+        best[rows] = np.maximum(scores, best[rows])
     leading = np.argsort(-best, kind="stable")[: 20 * _MOST_PAIRS]
     return leading, partners[leading]
 

@@ -1,15 +1,13 @@
 """Finding features that tell classes apart in pairs, where neither does so alone."""
 
-from math import isqrt
-
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gpfc.compiled import Floats, Ints
 from gpfc.fitness.correlation import largest_by_chance
+from gpfc.methods.pairs import blocks, largest_exact, product_contrasts, subtract_class_means
 
 MOST_PAIRED = 20  # per class
-_BLOCK = 512
 _FARTHEST = 4  # standard deviations
 
 
@@ -32,39 +30,26 @@ def best_pair_scores(columns: Floats, features: Ints, labels: Ints) -> Floats:
     also paired with itself, which compares its variances.
     """
     sizes = np.bincount(labels)
-    steps = max(1, isqrt(2**24 // len(labels)) // _FARTHEST)
-    blocks = [slice(first, first + _BLOCK) for first in range(0, len(features), _BLOCK)]
+    steps = max(1, largest_exact(len(labels)) // _FARTHEST)
     by_class = [np.empty((len(features), size), np.float32) for size in sizes]
-    for rows in blocks:  # so that a large table is never copied whole
+    for rows in blocks(len(features)):
         whole = _in_steps(columns[features[rows]], labels, steps)
         for label, own in enumerate(by_class):
             own[rows] = whole[:, labels == label]
     best = np.zeros((1 if len(sizes) == 2 else len(sizes), len(features)), np.float32)
     shares = (sizes / len(labels)).astype(np.float32)
-    for number, rows in enumerate(blocks):
-        for others in blocks[number:]:
-            sums = [own[rows] @ own[others].T for own in by_class]
-            total = sum(sums[1:], sums[0])
-            for excess, share, highest in zip(sums, shares, best, strict=False):
-                excess -= share * total
-                np.abs(excess, out=excess)
-                np.maximum(highest[rows], excess.max(axis=1), out=highest[rows])
-                np.maximum(highest[others], excess.max(axis=0), out=highest[others])
+    for label, rows, others, contrasts in product_contrasts(by_class, shares[: len(best)]):
+        best[label, rows] = np.maximum(best[label, rows], contrasts.max(axis=1))
+        best[label, others] = np.maximum(best[label, others], contrasts.max(axis=0))
     variances = sizes * (1 - sizes / len(labels)) * steps**4
     return np.square(best, dtype=np.float64) / variances[: len(best), None]
 
 
 def _in_steps(columns: Floats, labels: Ints, steps: int) -> np.ndarray:
-    """Deviations from the class's mean, in whole numbers with `steps` to the standard deviation.
-
-    Sums of their products stay below 2**24. So they are exact in 32-bit floats, and do not depend
-    on the order in which a CPU's BLAS adds them.
-    """
+    """Return deviations from the class's mean, in whole `steps` per standard deviation."""
     largest = np.abs(columns).max(axis=1, keepdims=True)
     deviations = columns / np.where(largest > 0, largest, 1)
-    for label in range(labels.max() + 1):
-        own = labels == label
-        deviations[:, own] -= deviations[:, own].mean(axis=1, keepdims=True)
+    subtract_class_means(deviations, labels)
     unit = np.sqrt(np.square(deviations).mean(axis=1, keepdims=True))
     z = deviations / np.where(unit > 1e-12, unit, np.inf)
     return np.rint(z.clip(-_FARTHEST, _FARTHEST) * steps).astype(np.float32)
