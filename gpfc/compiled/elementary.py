@@ -116,7 +116,7 @@ def log1p(x: Numbers) -> Numbers:
 
 
 @helper
-def shifted_sine(x: Numbers, quarter_turns: float) -> Numbers:
+def _shifted_sine(x: Numbers, quarter_turns: float) -> Numbers:
     """sin(x + quarter_turns * pi / 2), for a whole number of quarter turns.
 
     Beyond a million, the error is about that of rounding `x` itself.
@@ -135,10 +135,10 @@ def shifted_sine(x: Numbers, quarter_turns: float) -> Numbers:
 @helper
 def sin(x: Numbers) -> Numbers:
     """The sine of an angle in radians."""
-    return shifted_sine(x, 0.0)
+    return _shifted_sine(x, 0.0)
 
 
 @helper
 def cos(x: Numbers) -> Numbers:
     """The cosine of an angle in radians."""
-    return shifted_sine(x, 1.0)
+    return _shifted_sine(x, 1.0)

@@ -1,4 +1,9 @@
-"""Every row of the table of primitives, in every interpreter and every notation."""
+"""Every row of the table of primitives, in every interpreter and every notation.
+
+`tests/model/test_equation.py` also runs each row in the exported Python, R and workbook.
+"""
+
+import math
 
 import numpy as np
 import pandas as pd
@@ -10,7 +15,7 @@ from plain import formulas as plain
 from gpfc.compiled import random_streams
 from gpfc.gp.interpreter.intervals import evaluate_bounds
 from gpfc.gp.interpreter.points import evaluate
-from gpfc.gp.interpreter.python import PythonInterpreter
+from gpfc.gp.interpreter.python import PythonInterpreter, bounds_of
 from gpfc.gp.trees import nodes
 from gpfc.gp.trees.exports import deap, graphviz, latex
 from gpfc.gp.trees.exports import sympy as sympy_export
@@ -53,6 +58,22 @@ def test_all_interpreters_give_the_same_bits_even_for_extreme_values(symbol):
     if symbol in ("sin", "cos", "tanh", "exp", "log"):
         outputs = compiled[0, np.isfinite(columns[0])]
         assert np.abs(outputs).max() <= {"exp": 2.7e43, "log": 710}.get(symbol, 1)
+
+
+@every_primitive
+def test_the_kernel_numpy_and_the_scripts_give_the_same_bounds(symbol):
+    ends = np.random.default_rng(0).permutation(columns_of_all_magnitudes()[:, :300], axis=1)
+    intervals = np.sort(ends.reshape(3, 2, -1), axis=1)
+    given = [applied(symbol)], np.full((3, 150), np.nan), intervals
+    [lower], [upper] = evaluate_bounds(*given)
+    np.testing.assert_array_equal(bounds_of(*given), [[lower], [upper]])
+    language = {**vars(math), "ifelse": lambda condition, a, b: a if condition else b}
+    expressions = nodes.PRIMITIVES[nodes.FUNCTIONS[symbol]].expressions
+    for expression, expected in zip(expressions, (lower, upper), strict=True):
+        code = compile(expression.replace("{", "").replace("}", ""), symbol, "eval")
+        samples = intervals.reshape(6, -1).T.tolist()
+        values = [eval(code, language, dict(zip("aAbBcC", own, strict=True))) for own in samples]
+        np.testing.assert_allclose(values, expected, rtol=1e-12, atol=1e-300)
 
 
 @every_primitive

@@ -2,11 +2,7 @@
 
 from gpfc.gp.trees import nodes
 
-UNARY = "sqrt", "abs", "neg", "square", "log", "exp", "sin", "cos", "tanh"
-ARITIES = {nodes.FUNCTIONS[symbol]: 1 for symbol in UNARY} | {
-    nodes.IF: 3,
-    nodes.custom_node(0, 5): 5,
-}
+ARITIES = {node: row.arity for node, row in nodes.PRIMITIVES.items()} | {nodes.custom_node(0, 5): 5}
 GOLDEN = 0x9E3779B97F4A7C15
 
 

@@ -1,15 +1,17 @@
 """Evaluating trees on data with missing values, each of which stands for an interval."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from gpfc.compiled import Floats, Ints, at, helper, kernel, put, vectors
-from gpfc.gp.interpreter import interval_functions
+from gpfc.gp.interpreter.dispatch import ARITHMETIC, OTHERS, Apply, dispatch, unknown
 from gpfc.gp.interpreter.points import Interpreter, Machine, evaluate, walk
 from gpfc.gp.interpreter.python import ends_by_sample, halfway, with_intervals
 from gpfc.gp.trees import nodes
+from gpfc.gp.trees.nodes import opcode
 from gpfc.gp.trees.population import Population
+from gpfc.gp.trees.primitives import Interval
 
 
 class BoundsInterpreter(Interpreter):
@@ -20,7 +22,7 @@ class BoundsInterpreter(Interpreter):
         memory = vectors.zeros(len(self._machine.memory) + 1)  # the last item is `_apply`'s flag
         memory[:-1] = self._machine.memory
         self._machine = self._machine._replace(memory=memory)
-        self._kernel = _evaluate
+        self._kernel, self._full_kernel = _evaluate, _evaluate_any
 
     def _width(self, n_samples: int) -> int:
         return max(1, n_samples)
@@ -31,11 +33,7 @@ class BoundsInterpreter(Interpreter):
     def spanning_divisors(self, population: Population, trees: Ints, outputs: Floats) -> np.ndarray:
         """Fill `outputs`, and mark the trees that divide by an interval that spans zero."""
         spans = np.empty(len(trees), dtype=np.bool_)
-        try:
-            self._kernel(population, trees, self._machine, outputs, spans)
-        except nodes.NotArithmeticError:
-            self._kernel = _evaluate_any
-            return self.spanning_divisors(population, trees, outputs)
+        self._run(population, trees, self._machine, outputs, spans)
         return spans
 
 
@@ -77,39 +75,75 @@ def _as_bounds(columns: Floats, intervals: Floats) -> Floats:
     return np.hstack(with_intervals(columns, intervals))
 
 
+def _branch(own: int, rest: Apply) -> Apply:
+    """Return a helper that applies one primitive's bounds to each sample in turn."""
+    code, arity, bounds = opcode(own), nodes.arity(own), nodes.PRIMITIVES[own].bounds
+
+    @helper
+    def apply(node: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
+        if opcode(node) != code:
+            rest(node, memory, a, b, c, out, width)
+            return
+        n = width // 2
+        for i in range(n):
+            operands = _ends(memory, a + i, n), _ends(memory, b + i, n), _ends(memory, c + i, n)
+            lower, upper = bounds(*operands[:arity])
+            put(memory, out + i, lower)
+            put(memory, out + n + i, upper)
+
+    return apply
+
+
 @helper
-def _apply(function: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
+def _ends(memory: Floats, position: int, n_samples: int) -> Interval:
+    return at(memory, position), at(memory, position + n_samples)
+
+
+_apply_arithmetic = dispatch(ARITHMETIC, _branch, unknown)
+
+
+@helper
+def _apply(node: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
     """Set a flag if a divisor spans zero. One that is just zero is left to protected division."""
-    if function == nodes.DIVIDE and not memory[-1]:
+    if node == nodes.DIVIDE and not memory[-1]:
         n_spanning = 0
         for i in range(b, b + width // 2):
-            lower, upper = at(memory, i), at(memory, i + width // 2)
+            lower, upper = _ends(memory, i, width // 2)
             n_spanning += (lower <= 0) & (upper >= 0) & (lower < upper)
         memory[-1] = n_spanning
-    interval_functions.apply(function, memory, a, b, c, out, width)
+    _apply_arithmetic(node, memory, a, b, c, out, width)
+
+
+_apply_any = dispatch(OTHERS, _branch, _apply)
+
+
+@kernel
+def _evaluate(
+    population: Population, trees: Ints, machine: Machine, outputs: Floats, spans: np.ndarray
+) -> None:
+    _walk_each(_apply, population, trees, machine, outputs, spans)
+
+
+@kernel
+def _evaluate_any(
+    population: Population, trees: Ints, machine: Machine, outputs: Floats, spans: np.ndarray
+) -> None:
+    _walk_each(_apply_any, population, trees, machine, outputs, spans)
 
 
 @helper
-def _apply_any(function: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
-    if nodes.is_arithmetic(function):
-        _apply(function, memory, a, b, c, out, width)
-    else:
-        interval_functions.apply_elementary(function, memory, a, out, width)
-
-
-def _kernel_with(apply: Callable[..., None]) -> Callable[..., None]:
-    def bounds(
-        population: Population, trees: Ints, machine: Machine, outputs: Floats, spans: np.ndarray
-    ) -> None:
-        for k in range(len(trees)):
-            machine.memory[-1] = 0
-            walk(apply, population, trees[k : k + 1], machine, outputs[k : k + 1])
-            spans[k] = machine.memory[-1] > 0
-
-    return kernel(bounds)
-
-
-_evaluate, _evaluate_any = map(_kernel_with, [_apply, _apply_any])
+def _walk_each(
+    apply: Apply,
+    population: Population,
+    trees: Ints,
+    machine: Machine,
+    outputs: Floats,
+    spans: np.ndarray,
+) -> None:
+    for k in range(len(trees)):
+        machine.memory[-1] = 0
+        walk(apply, population, trees[k : k + 1], machine, outputs[k : k + 1])
+        spans[k] = machine.memory[-1] > 0
 
 
 @kernel

@@ -2,26 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpfc.compiled import (
-    Floats,
-    Ints,
-    allocating_kernel,
-    at,
-    elementary,
-    helper,
-    kernel,
-    put,
-    vectors,
-)
+from gpfc.compiled import Floats, Ints, allocating_kernel, at, helper, kernel, put, vectors
 from gpfc.compiled.vectors import LANES, load, splat, store, where_equal, where_less
 from gpfc.gp import user_code
 from gpfc.gp.interpreter.compiled_primitives import call_at, compile_primitive
+from gpfc.gp.interpreter.dispatch import OTHERS, Apply, UnknownFunctionError, dispatch, unknown
 from gpfc.gp.interpreter.python import PythonInterpreter
-from gpfc.gp.trees import nodes, primitives
+from gpfc.gp.trees import nodes
 from gpfc.gp.trees.nodes import opcode
 from gpfc.gp.trees.population import Population, individual
 from gpfc.gp.trees.python_functions import Custom
@@ -64,6 +55,7 @@ class Interpreter:
         addresses = np.array([primitive.code.address for primitive in self._compiled], np.int64)
         self._machine = Machine(memory, stack, n_features, width, addresses)
         self._kernel: Callable[..., None] = _evaluate
+        self._full_kernel: Callable[..., None] = _evaluate_any
 
     def _width(self, n_samples: int) -> int:
         """Split the samples into nearly equal blocks. A primitive of arrays sees all at once."""
@@ -74,13 +66,17 @@ class Interpreter:
     def __call__(self, population: Population, trees: Ints, outputs: Floats) -> None:
         """Fill `outputs[k, sample]` from the population's tree number `trees[k]`."""
         try:
-            self._kernel(population, trees, self._machine, outputs)
-        except nodes.NotArithmeticError:
-            self._kernel = _evaluate_any
-            self(population, trees, outputs)
+            self._run(population, trees, self._machine, outputs)
         except _PrimitiveError:
             assert self._in_python
             self._in_python(population, trees, outputs)  # fails again, with the user's line
+
+    def _run(self, *arguments: Any) -> None:
+        try:
+            self._kernel(*arguments)
+        except UnknownFunctionError:
+            self._kernel = self._full_kernel
+            self._kernel(*arguments)
 
 
 def interpreter_for(columns: Floats, max_depth: int, custom: Custom) -> Callable[..., None]:
@@ -99,19 +95,29 @@ def evaluate(trees: Sequence[Ints], columns: Floats, interpreter: Callable = Int
     return outputs
 
 
-@helper
-def _each(function: Callable[[float], float], memory: Floats, a: int, out: int, width: int) -> None:
-    for i in range(width):
-        put(memory, out + i, function(at(memory, a + i)))
+def _branch(own: int, rest: Apply) -> Apply:
+    """Return a helper that applies one primitive's definition to each sample in turn."""
+    code, arity, definition = opcode(own), nodes.arity(own), nodes.PRIMITIVES[own].definition
+
+    @helper
+    def apply(node: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
+        if opcode(node) != code:
+            rest(node, memory, a, b, c, out, width)
+            return
+        for i in range(width):
+            operands = at(memory, a + i), at(memory, b + i), at(memory, c + i)
+            put(memory, out + i, definition(*operands[:arity]))
+
+    return apply
+
+
+_apply_by_sample = dispatch([nodes.ABS, nodes.NEG, nodes.SQUARE], _branch, unknown)
 
 
 @helper
-def _apply(function: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
-    """Apply a function to the operands that start at `a`, `b` and `c`, and write from `out`.
-
-    Opcodes are consecutive, unlike nodes, so LLVM turns these comparisons into a single jump.
-    """
-    code, zero, samples = opcode(function), splat(0.0), range(0, width, LANES)
+def _apply(node: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
+    """The commonest primitives are written out on whole vectors, which is faster than `_branch`."""
+    code, zero, samples = opcode(node), splat(0.0), range(0, width, LANES)
     if code == opcode(nodes.ADD):
         for i in samples:
             store(memory, out + i, load(memory, a + i) + load(memory, b + i))
@@ -142,33 +148,11 @@ def _apply(function: int, memory: Floats, a: int, b: int, c: int, out: int, widt
     elif code == opcode(nodes.SQRT):
         for i in samples:
             store(memory, out + i, vectors.root_of_magnitude(load(memory, a + i)))
-    elif code == opcode(nodes.ABS):
-        _each(np.abs, memory, a, out, width)
-    elif code == opcode(nodes.NEG):
-        _each(np.negative, memory, a, out, width)
-    elif code == opcode(nodes.SQUARE):
-        _each(np.square, memory, a, out, width)
     else:
-        raise nodes.NotArithmeticError
+        _apply_by_sample(node, memory, a, b, c, out, width)
 
 
-@helper
-def _apply_any(function: int, memory: Floats, a: int, b: int, c: int, out: int, width: int) -> None:
-    code = opcode(function)
-    if nodes.is_arithmetic(function):
-        _apply(function, memory, a, b, c, out, width)
-    elif code == opcode(nodes.LOG):
-        _each(primitives.log, memory, a, out, width)
-    elif code == opcode(nodes.EXP):
-        _each(primitives.exp, memory, a, out, width)
-    elif code == opcode(nodes.SIN):
-        _each(elementary.sin, memory, a, out, width)
-    elif code == opcode(nodes.COS):
-        _each(elementary.cos, memory, a, out, width)
-    elif code == opcode(nodes.TANH):
-        _each(elementary.tanh, memory, a, out, width)
-    else:
-        raise ValueError("A tree has a function that the interpreter does not know.")
+_apply_any = dispatch(OTHERS, _branch, _apply)
 
 
 @kernel
@@ -183,11 +167,7 @@ def _evaluate_any(population: Population, trees: Ints, machine: Machine, outputs
 
 @helper
 def walk(
-    apply: Callable[[int, Floats, int, int, int, int, int], None],
-    population: Population,
-    trees: Ints,
-    machine: Machine,
-    outputs: Floats,
+    apply: Apply, population: Population, trees: Ints, machine: Machine, outputs: Floats
 ) -> None:
     """Read each tree backwards, with its operands on a stack.
 

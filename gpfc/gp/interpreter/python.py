@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpfc.compiled import Floats, Ints, helper
-from gpfc.gp.interpreter import interval_functions
 from gpfc.gp.trees import nodes
+from gpfc.gp.trees.primitives import Interval
 from gpfc.gp.trees.python_functions import Custom
 
 if TYPE_CHECKING:  # its module loads Numba
@@ -72,16 +72,14 @@ def bounds_of(trees: Sequence[Ints], columns: Floats, intervals: Floats) -> list
 
 
 @np.errstate(all="ignore")
-def _bounds(tree: Ints, lower: Floats, upper: Floats) -> interval_functions.Interval:
-    def apply(
-        node: int, operands: list[interval_functions.Interval]
-    ) -> interval_functions.Interval:
+def _bounds(tree: Ints, lower: Floats, upper: Floats) -> Interval:
+    def apply(node: int, operands: list[Interval]) -> Interval:
         if node >= 0:
             return lower[node], upper[node]
         if not operands:
             value = np.full(lower.shape[1:], nodes.constant_value(node))[()]
             return value, value
-        return interval_functions.BY_NODE[node](*operands)
+        return nodes.PRIMITIVES[node].bounds(*operands)
 
     return nodes.reduce_tree(tree, apply)
 

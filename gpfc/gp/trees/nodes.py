@@ -52,19 +52,6 @@ SQRT, ABS, NEG, SQUARE = (FUNCTIONS[symbol] for symbol in ("sqrt", "abs", "neg",
 LOG, EXP, SIN, COS, TANH = (FUNCTIONS[symbol] for symbol in ("log", "exp", "sin", "cos", "tanh"))
 
 
-class NotArithmeticError(Exception):
-    """An interpreter that was compiled without the elementary functions has met one.
-
-    They double the time to compile, and few searches use them.
-    """
-
-
-@helper
-def is_arithmetic(function: int) -> bool:
-    """Whether a function comes before the elementary ones, from `log` on, and a user's own."""
-    return opcode(function) < opcode(LOG)
-
-
 @helper
 def is_function(node: int) -> bool:
     return (node >= _LOWEST_FUNCTION) & (node < 0)

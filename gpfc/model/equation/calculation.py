@@ -1,71 +1,17 @@
 """An equation as the steps of a `Writer`.
 
-A value that may depend on a missing one is a pair of steps, its lower and its upper bound, as in
-`gpfc.gp.interpreter.interval_functions`.
+A value that may depend on a missing one is a pair of steps, its lower and its upper bound.
 """
-
-from math import log, pi
 
 from gpfc.errors import GpfcError
 from gpfc.gp.trees import nodes
-from gpfc.gp.trees.primitives import EXP_LIMIT, LOG_THRESHOLD
+from gpfc.gp.trees.primitives import Expressions
 from gpfc.gp.trees.printing import formula
 from gpfc.model.equation.categories import MISSING, UNSEEN
 from gpfc.model.equation.parts import Equation, Input
 from gpfc.model.equation.refusals import Reading, refuse_unlike_sample
 from gpfc.model.equation.writer import Writer, number
 from gpfc.wording import listed
-
-Bounds = tuple[str, str]
-
-
-def _hull(*values: str) -> Bounds:
-    return f"min({', '.join(values)})", f"max({', '.join(values)})"
-
-
-def _each_pair(template: str) -> Bounds:
-    return _hull(
-        *(template.replace("X", x).replace("Y", y) for x in ("{a}", "{A}") for y in ("{b}", "{B}"))
-    )
-
-
-def _wave(function: str, peak: float) -> Bounds:
-    """A sine wave reaches 1 at `peak` turns, and -1 half a turn later."""
-    low, high = _hull(f"{function}({{a}})", f"{function}({{A}})")
-    crosses = f"floor({{A}} / {2 * pi!r} - T) > floor({{a}} / {2 * pi!r} - T)"
-    return (
-        f"ifelse({crosses.replace('T', str(peak + 0.5))}, (-1), {low})",
-        f"ifelse({crosses.replace('T', str(peak))}, 1, {high})",
-    )
-
-
-_LEAST, _GREATEST = "max(0, {a}, 0 - {A})", "max(abs({a}), abs({A}))"  # absolute values
-_LOG = f"log(ifelse(X > {LOG_THRESHOLD}, X, 1))"
-_LOGS = _hull(_LOG.replace("X", _LEAST), _LOG.replace("X", _GREATEST))
-_SPANS_THRESHOLD = f"({_LEAST} <= {LOG_THRESHOLD}) * ({_GREATEST} > {LOG_THRESHOLD}) > 0"
-# The bounds of each primitive, whose operands lie from a to A, from b to B and from c to C.
-BOUNDS: dict[str, Bounds] = {
-    "+": ("{a} + {b}", "{A} + {B}"),
-    "-": ("{a} - {B}", "{A} - {b}"),
-    "*": _each_pair("X * Y"),
-    "/": _each_pair("ifelse(Y == 0, 0, X / ifelse(Y == 0, 1, Y))"),
-    "max": ("max({a}, {b})", "max({A}, {B})"),
-    "min": ("min({a}, {b})", "min({A}, {B})"),
-    ">": ("ifelse({a} > {B}, 1, 0)", "ifelse({A} > {b}, 1, 0)"),
-    "if": (
-        "min(ifelse({a} > 0, {b}, {c}), ifelse({A} > 0, {b}, {c}))",
-        "max(ifelse({a} > 0, {B}, {C}), ifelse({A} > 0, {B}, {C}))",
-    ),
-    "neg": ("0 - {A}", "0 - {a}"),
-    "abs": (_LEAST, _GREATEST),
-    "sqrt": (f"sqrt({_LEAST})", f"sqrt({_GREATEST})"),
-    "square": (f"{_LEAST} * {_LEAST}", f"{_GREATEST} * {_GREATEST}"),
-    "log": (f"ifelse({_SPANS_THRESHOLD}, {number(log(LOG_THRESHOLD))}, {_LOGS[0]})", _LOGS[1]),
-    "exp": (f"exp(min({{a}}, {EXP_LIMIT}))", f"exp(min({{A}}, {EXP_LIMIT}))"),
-    "tanh": ("tanh({a})", "tanh({A})"),
-    "sin": _wave("sin", 0.25),
-    "cos": _wave("cos", 0.0),
-}
 
 
 def calculate(equation: Equation, writer: Writer) -> list[str]:
@@ -137,7 +83,7 @@ class _Calculation:
                     is_missing = f"ifelse({is_missing}, 0, {self._total}) == 0"
         return Reading(each, writer.step(name, value), writer.step(f"{name}_missing", is_missing))
 
-    def _scaled(self, name: str, reading: Reading) -> Bounds:
+    def _scaled(self, name: str, reading: Reading) -> Expressions:
         writer, (each, value, is_missing) = self._writer, reading
         writer.remark(f"{each.name}, scaled")
         if each.category is not None:
@@ -152,17 +98,17 @@ class _Calculation:
         low, high = (f"ifelse({is_missing}, {number(end)}, {scaled})" for end in each.interval)
         return self._pair(name, low, high)
 
-    def _pair(self, name: str, low: str, high: str) -> Bounds:
+    def _pair(self, name: str, low: str, high: str) -> Expressions:
         if low == high:
             return (self._writer.step(f"{name}_value", low),) * 2
         return self._writer.step(f"{name}_low", low), self._writer.step(f"{name}_high", high)
 
-    def _node(self, node: int, operands: list[Bounds]) -> Bounds:
+    def _node(self, node: int, operands: list[Expressions]) -> Expressions:
         if not operands:
             return self._inputs[node] if node >= 0 else (number(nodes.constant_value(node)),) * 2
         ends = [end for operand in operands for end in operand]
         names = dict(zip("aAbBcC", ends, strict=False))
-        low, high = (template.format(**names) for template in BOUNDS[nodes.SYMBOLS[node]])
+        low, high = (template.format(**names) for template in nodes.PRIMITIVES[node].expressions)
         self._n_parts += 1
         are_points = all(lower == upper for lower, upper in operands)
         return self._pair(f"part{self._n_parts}", low, low if are_points else high)

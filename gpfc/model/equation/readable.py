@@ -13,14 +13,6 @@ from gpfc.model.equation.refusals import most_missing
 from gpfc.preprocessing import NORMALIZATIONS
 
 _TERMS_PER_LINE = 4
-_DEFINITIONS = {
-    "/": "div(a, b) is a / b, or 0 where b is 0.",
-    "sqrt": "sqrt takes the root of the absolute value.",
-    "if": "if(a, b, c) is b where a > 0, and otherwise c.",
-    ">": "a > b is 1 where it holds, and otherwise 0.",
-    "log": "In a formula, log(a) is that of |a|, or 0 where |a| is at most 0.001.",
-    "exp": "In a formula, exp counts an argument above 100 as 100.",
-}
 
 
 class _Style(NamedTuple):
@@ -69,9 +61,9 @@ def _lines(equation: Equation, style: _Style) -> Iterator[str]:
     for k, tree in enumerate(equation.trees):
         written = formula(tree, names, model.features.custom, notation)
         yield style.line(f"{words(f'cf{k}')} = {written}")
-    used = {nodes.SYMBOLS.get(node) for tree in equation.trees for node in tree.tolist()}
-    if definitions := [meaning for symbol, meaning in _DEFINITIONS.items() if symbol in used]:
-        yield style.sentence(" ".join(definitions))
+    used = {node for tree in equation.trees for node in tree.tolist()}
+    if notes := [row.note for node, row in nodes.PRIMITIVES.items() if node in used and row.note]:
+        yield style.sentence(" ".join(notes))
 
     yield style.sentence("Each z is computed from its column's raw value x:")
     for node, each in equation.inputs.items():

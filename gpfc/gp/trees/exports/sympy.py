@@ -66,6 +66,7 @@ class Log(sympy.Function):
         return True
 
 
+# A primitive that is not listed here is exported as a function that SymPy can only evaluate.
 _FUNCTIONS: dict[int, Any] = {
     nodes.ADD: operator.add,
     nodes.SUBTRACT: operator.sub,
@@ -88,11 +89,13 @@ _FUNCTIONS: dict[int, Any] = {
 
 
 def export(tree: Ints, names: Mapping[int, str], custom: Custom) -> Any:
-    own = {node: implemented_function(f.name, f.broadcast) for node, f in custom.items()}
+    functions = {node: implemented_function(f.name, f.broadcast) for node, f in custom.items()}
+    for node, row in nodes.PRIMITIVES.items():
+        functions[node] = _FUNCTIONS.get(node) or implemented_function(row.name, row.definition)
 
     def build(node: int, operands: list[Any]) -> Any:
         if operands:
-            return (_FUNCTIONS | own)[node](*operands)
+            return functions[node](*operands)
         if node >= 0:
             return sympy.Symbol(names[node])
         return sympy.Float(nodes.constant_value(node))
