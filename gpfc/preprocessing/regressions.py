@@ -150,7 +150,7 @@ def _least_squares(covariances: Floats, patterns: Ints) -> tuple[Floats, Floats]
     """Return `weights[term, case]` on the terms that each case has, and the variances left over."""
     matrix = np.ascontiguousarray(covariances.transpose(1, 2, 0))
     is_used = (patterns & _NEEDED[:, None] == _NEEDED[:, None]) & (matrix.diagonal().T[:-1] > 0)
-    for term in np.flatnonzero(is_used.any(axis=1)):
+    for term in np.flatnonzero(is_used.any(axis=1)).tolist():
         pivots = np.where(is_used[term], np.maximum(matrix[term, term], _LEAST_VARIANCE), np.inf)
         eliminate(matrix, term, pivots)
     return np.where(is_used, matrix[:-1, -1], 0.0), np.maximum(matrix[-1, -1], _LEAST_VARIANCE)
