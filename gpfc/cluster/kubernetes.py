@@ -7,20 +7,31 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from gpfc.cluster import shipping
 from gpfc.cluster.submitting import call, render
-from gpfc.errors import GpfcError
+from gpfc.validation import between, checked_value
 
 _PID_FILE = "${TMPDIR:-/tmp}/gpfc-driver.pid"
 _RUN_DRIVER = f'echo $$ >"{_PID_FILE}"; exec python -u -m gpfc.launch "$@"'
 _STOP_DRIVER = f'pid=$(cat "{_PID_FILE}") || exit 0; while kill $pid 2>/dev/null; do sleep 1; done'
-_QUANTITY = r"[1-9]\d*(\.\d+)?[MGT]i?", "an amount such as 8Gi"
+
+
+def _text(pattern: str, description: str) -> Any:
+    return Annotated[str, Field(pattern=f"^{pattern}$", description=description)]
+
+
+_QUANTITY = _text(r"[1-9]\d*(\.\d+)?[MGT]i?", "an amount such as 8Gi")
 # The API server checks none of these values. With a bad one, the job's pods would never start.
-_FORMS = {
-    "name": (r"[a-z]([-a-z0-9]{0,45}[a-z0-9])?", "up to 47 lower-case letters, digits and hyphens"),
-    "image": (r"\w[\w./:@-]*", "the name of an image"),
-    "volume": (r"[a-z0-9][-a-z0-9.]*", "the name of a PersistentVolumeClaim"),
+_TYPES = {
+    "name": _text(
+        "[a-z]([-a-z0-9]{0,45}[a-z0-9])?", "up to 47 lower-case letters, digits and hyphens"
+    ),
+    "image": _text(r"\w[\w./:@-]*", "the name of an image"),
+    "volume": _text("[a-z0-9][-a-z0-9.]*", "the name of a PersistentVolumeClaim"),
     "memory": _QUANTITY,
     "head_memory": _QUANTITY,
 }
@@ -46,14 +57,11 @@ class RayJob:
         If there are `files`, it runs in a folder that holds them, and otherwise on the volume.
         """
         fewest = self.workers if self.min_workers is None else self.min_workers
-        if not 0 <= fewest <= self.workers:
-            raise GpfcError(f"--min-workers must be from 0 to --workers, which is {self.workers}.")
+        checked_value("--min-workers", Annotated[int, between(0, self.workers)], fewest)
         memory = self.memory or f"{self.cpus + 1}Gi"
         values = vars(self) | {"memory": memory, "min_workers": fewest}
-        for option, (pattern, expected) in _FORMS.items():
-            if not re.fullmatch(pattern, str(values[option])):
-                flag = option.replace("_", "-")
-                raise GpfcError(f"--{flag} must be {expected}, not {values[option]!r}.")
+        for option, kind in _TYPES.items():
+            checked_value(f"--{option.replace('_', '-')}", kind, values[option])
         script = f"cd {shipping.SHIPPED} || exit; {_RUN_DRIVER}" if files else _RUN_DRIVER
         command = ["bash", "-c", script, "gpfc", *arguments, "cluster.address=auto"]
         return render(

@@ -5,7 +5,6 @@ import platform
 import re
 import socket
 import subprocess
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -20,6 +19,9 @@ from gpfc.version import build
 
 _LIBRARIES = ("numba", "numpy", "pandas", "scikit-learn", "scipy")
 _ROOT = Path(__file__).parents[2]
+# Each of these searches the disk.
+_distributions = cache(metadata.packages_distributions)
+_version = cache(metadata.version)
 
 
 def of_command(command: str) -> dict[str, str | None]:
@@ -29,12 +31,7 @@ def of_command(command: str) -> dict[str, str | None]:
 
 def of_worker(estimators: Iterable[BaseEstimator]) -> dict[str, str]:
     """Describe this process, as a run with these estimators ends in it."""
-    modules = {type(part).__module__ for own in estimators for part in parts_of(own)}
-    packages = {module.partition(".")[0] for module in modules} - {"gpfc", "sklearn"}
-    others = {
-        name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(packages)
-    }
-    versions = _versions() | {name: version for name, version in others.items() if version}
+    versions = library_versions(estimators)
     return {
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "host": socket.gethostname(),
@@ -43,9 +40,13 @@ def of_worker(estimators: Iterable[BaseEstimator]) -> dict[str, str]:
     }
 
 
-@cache
-def _versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {n: metadata.version(n) for n in _LIBRARIES}
+def library_versions(estimators: Iterable[BaseEstimator]) -> dict[str, str]:
+    """Return the versions of Python, of gpfc's main libraries, and of the estimators' packages."""
+    modules = {type(part).__module__ for own in estimators for part in parts_of(own)}
+    packages = {module.partition(".")[0] for module in modules} - {"gpfc", "sklearn"}
+    others = sorted(name for package in packages for name in _distributions().get(package, []))
+    versions = {name: _version(name) for name in (*_LIBRARIES, *others)}
+    return {"python": platform.python_version(), **versions}
 
 
 @cache

@@ -1,20 +1,14 @@
 """What the runs of all seeds and folds share, and the hash that stands for it in their keys."""
 
-import platform
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import packages_distributions, version
 from typing import Any
 
 from gpfc.evaluation.dataset import Dataset
-from gpfc.evaluation.estimators import parts_of
 from gpfc.evaluation.protocols import Splitting
 from gpfc.experiment.choices import Method
+from gpfc.experiment.provenance import library_versions
 from gpfc.results.schema import config_hash
 from gpfc.version import __version__
-
-_LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy")
 
 
 @dataclass(frozen=True)
@@ -60,19 +54,5 @@ class Configuration:
             "n_samples": len(data.labels),
             "n_features": data.X.shape[1],
             "classes": data.classes,
-            "versions": {
-                "gpfc": __version__,
-                "python": platform.python_version(),
-                **{name: version(name) for name in (*_LIBRARIES, *self._other_libraries())},
-            },
+            "versions": {"gpfc": __version__, **library_versions([self.method.unfitted])},
         }
-
-    def _other_libraries(self) -> list[str]:
-        modules = {type(part).__module__ for part in parts_of(self.method.unfitted)}
-        packages = {module.partition(".")[0] for module in modules} - {"gpfc", "sklearn"}
-        return sorted(name for package in packages for name in _distributions().get(package, []))
-
-
-@cache
-def _distributions() -> Mapping[str, list[str]]:
-    return packages_distributions()

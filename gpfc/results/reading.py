@@ -1,7 +1,7 @@
 """Reading a results folder, also while a sweep writes to it."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,7 @@ class Results:
     history: pd.DataFrame
     predictions: pd.DataFrame
     configs: dict[str, dict[str, Any]]
-    runs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    runs: pd.DataFrame
 
 
 def read_results(folder: str | os.PathLike[str] = "results") -> Results:
