@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from gpfc.cluster.auditing import auditing
 from gpfc.errors import GpfcError
-from gpfc.gp.user_code import is_own_file
+from gpfc.gp.user_code import is_user_source
 
 
 class SentModule(NamedTuple):
@@ -44,7 +44,7 @@ class _Importer(MetaPathFinder, Loader):
     def refuse_other_code(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "exec" and isinstance(code := arguments[0], CodeType):
             file = code.co_filename
-            if code not in self._code and file.endswith(".py") and is_own_file(file):
+            if code not in self._code and is_user_source(file):
                 raise GpfcError(
                     f"{file} is loaded only during a run, so the run's key would miss an edit to "
                     "it. Load it at the top of your file."

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from gpfc.errors import GpfcError
+from gpfc.gp.user_code import full_path
 
 VOLUME = PurePosixPath("/work")  # the image's working folder
 SHIPPED = PurePosixPath("/job")  # the working folder of a job that brings files
@@ -49,12 +50,12 @@ class Shipment:
             self.files |= {file.as_posix(): file for file in files}
 
     def add_own(self, config_dir: Path | None, modules: Mapping[str, Path]) -> None:
-        """Add the YAML files of `--config-dir`, and the Python files that the sweep has loaded."""
+        """Add the YAML files of `--config-dir`, and the files that the sweep's code has loaded."""
         places = {Path.cwd(): Path()}
         if config_dir:
             is_inside = not config_dir.is_absolute() and ".." not in config_dir.parts
             self.config_dir = config_dir.as_posix() if is_inside else _CONFIG_DIR
-            places = {config_dir.absolute(): Path(self.config_dir)} | places
+            places = {full_path(config_dir): Path(self.config_dir)} | places
             for file in _yaml_files(config_dir):
                 self.files[str(self.config_dir / file.relative_to(config_dir))] = file
         for name, file in modules.items():
@@ -64,8 +65,6 @@ class Shipment:
             # A module from elsewhere on Python's path goes where the same import finds it.
             depth = name.count(".") + 1 + (file.name == "__init__.py")
             place = within[0] if within else Path(*file.parts[-depth:])
-            if ".." in place.parts:
-                raise GpfcError(f"The job could not read {file}. Move it into the working folder.")
             self.files[place.as_posix()] = file
 
     def contents(self) -> dict[str, bytes]:

@@ -24,7 +24,7 @@ from gpfc.experiment.first_defaults import (
     with_changed_defaults,
 )
 from gpfc.experiment.loaded_files import plain_code
-from gpfc.experiment.origins import own_sources
+from gpfc.experiment.origins import user_sources
 from gpfc.experiment.revisions import parts_in
 from gpfc.experiment.user_code import Built, Code, UserCode
 from gpfc.gp.trees.python_functions import PythonFunction
@@ -243,7 +243,7 @@ def _keyed(spelling: Any) -> Any:
 
 def _versions(built: Built, code: Code) -> dict[str, Any]:
     """Return the share of a key that changes with gpfc's code, or with the user's."""
-    own = map(plain_code, own_sources(code.files))
+    own = map(plain_code, user_sources(code.files))
     parts = parts_in(built.value, "\n".join([str(built.spelling), *own]))
     versions: dict[str, Any] = {"revision": parts.revision()} if parts.revision() > 1 else {}
     if code.files:

@@ -5,37 +5,47 @@ Their hashes are recorded with the settings, and a sweep refuses to reuse runs o
 
 import shlex
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from gpfc.errors import GpfcError, printable
+from gpfc.experiment.choices import ClassifierChoice, Method
 from gpfc.experiment.loaded_files import LoadedFile, LoadedFiles
-from gpfc.experiment.user_code import Code
 from gpfc.results.documents import read_descriptions
 from gpfc.results.schema import DESCRIBED, LATE_READS, shares_in
 
+# Code may keep what it has read, and a worker's runs share one copy of each estimator's code.
+# So a read counts for those later runs too. This holds each digest by the pickle and the path.
+_READ_HERE: dict[bytes | None, dict[str, str]] = defaultdict(dict)
+
 
 @contextmanager
-def noting_reads(codes: Mapping[str, Code]) -> Iterator[list[dict[str, Any]]]:
-    """Give a list that gets a row for each file read in the block by the code behind a hash."""
-    rows: list[dict[str, Any]] = []
+def noting_reads(
+    choices: Mapping[str, Method | ClassifierChoice],
+) -> Iterator[list[dict[str, str]]]:
+    """Give a list that gets the files which the code behind each hash reads in the block."""
+    reads: list[dict[str, str]] = []
     loaded, began = LoadedFiles(), time.time()
-    with (
-        loaded.watching(native=False) if any(own.files for own in codes.values()) else nullcontext()
-    ):
-        yield rows
-    for path, digest, source in loaded.files.values():
-        with suppress(OSError):
-            if source is None and path.stat().st_mtime < began:  # or else the run has made it
+    has_code = any(choice.code.files for choice in choices.values())
+    with loaded.watching(native=False) if has_code else nullcontext():
+        yield reads
+    for config, choice in choices.items():
+        digests, code = _READ_HERE[choice.pickled], {file.path for file in choice.code.files}
+        for path, digest, source in loaded.files.values():
+            if source is None and code & loaded.readers[path] and _is_older(path, began):
                 name = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-                rows += [
-                    {"config": config, "path": str(name), "sha256": digest}
-                    for config, code in codes.items()
-                    if any(file.path in loaded.readers[path] for file in code.files)
-                ]
+                digests[str(name)] = digest
+        reads += [{"config": config, "path": path, "sha256": own} for path, own in digests.items()]
+
+
+def _is_older(path: Path, began: float) -> bool:
+    """Whether a file was there before the run, which may have made or removed it."""
+    with suppress(OSError):
+        return path.stat().st_mtime < began
+    return False
 
 
 def require_unchanged(output: Path, configs: Set[str | None]) -> None:

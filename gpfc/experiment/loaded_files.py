@@ -15,11 +15,13 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from gpfc.cluster.auditing import auditing
-from gpfc.gp.user_code import is_own_file
+from gpfc.gp.user_code import full_path, is_user_file, is_user_source
 
 _DEFINITIONS = ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
-_SYSTEM_FOLDERS = "/dev/", "/etc/", "/proc/", "/sys/", "/usr/lib/", "/usr/share/"
-_NUMBA_CACHE = ".nbi", ".nbc"
+_SYSTEM_FOLDERS = "/etc/", "/proc/", "/sys/", "/usr/lib/", "/usr/share/"  # time zones, fonts
+_OPENING_EVENTS = "open", "sqlite3.connect", "ctypes.dlopen"
+# These modules read for themselves: a warning's line, the list of packages, and compiled code.
+_INCIDENTAL_READERS = "linecache.", "importlib.metadata.", "numba."
 
 
 class LoadedFile(NamedTuple):
@@ -60,7 +62,7 @@ class LoadedFiles:
                 sys.setprofile(profiler)
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in ("open", "sqlite3.connect") or (path := _own_path(arguments[0])) is None:
+        if event not in _OPENING_EVENTS or (path := _user_path(arguments[0])) is None:
             return
         if path.suffix == ".pyc" and path.parent.name == "__pycache__":
             # Python misses an edit within a second of the cached one. It now reads the source.
@@ -69,27 +71,27 @@ class LoadedFiles:
             self._written.add(path)
             self.files.pop(path, None)
         elif not _is_incidental(sys._getframe(2)):
-            self._add(path)
-            stack = (frame for frame, _ in walk_stack(sys._getframe(2)) if _is_own_code(frame))
-            self.readers[path] |= {Path(frame.f_code.co_filename) for frame in stack}
+            self.add(path)
+            stack = (frame for frame, _ in walk_stack(sys._getframe(2)) if _is_user_code(frame))
+            self.readers[path] |= {full_path(frame.f_code.co_filename) for frame in stack}
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> None:
         """Note each file that the user's code hands to a library.
 
         Arrow and HDF5 open files in C++, which Python's audit events do not cover.
         """
-        if event != "call" or not (frame.f_back and _is_own_code(frame.f_back)):
+        if event != "call" or not (frame.f_back and _is_user_code(frame.f_back)):
             return
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         # Arrow's compiled functions have no frames, but each expands the path that it is given.
         is_library = package not in sys.stdlib_module_names or frame.f_code.co_name == "expanduser"
-        if is_library and not _is_own_code(frame) and frame.f_code.co_name != "<module>":
+        if is_library and not _is_user_code(frame) and frame.f_code.co_name != "<module>":
             for value in list(frame.f_locals.values()):
                 for item in value[:1000] if type(value) in (list, tuple) else [value]:
-                    if path := _own_path(item):
-                        self._add(path)
+                    if path := _user_path(item):
+                        self.add(path)
 
-    def _add(self, path: Path) -> None:
+    def add(self, path: Path) -> None:
         if self._is_hashing or path in self.files or path in self._written:
             return
         self._is_hashing = True
@@ -103,31 +105,27 @@ class LoadedFiles:
             self._is_hashing = False
 
 
-def _own_path(value: Any) -> Path | None:
+def _user_path(value: Any) -> Path | None:
     if not issubclass(type(value), str | Path):  # `isinstance` could run the value's code
         return None
-    path = os.path.abspath(value)  # noqa: PTH100
-    is_other = path.startswith(_SYSTEM_FOLDERS) or path.endswith(_NUMBA_CACHE)
-    return None if is_other or not is_own_file(path) else Path(path)
+    path = str(full_path(value))
+    is_the_systems = path.startswith(_SYSTEM_FOLDERS) and not path.endswith(".py")
+    return Path(path) if is_user_file(path) and not is_the_systems else None
 
 
-def _is_own_code(frame: FrameType) -> bool:
-    return _is_own_source(frame.f_code.co_filename)
-
-
-@cache
-def _is_own_source(file: str) -> bool:
-    return file.endswith(".py") and is_own_file(file)
+def _is_user_code(frame: FrameType) -> bool:
+    return is_user_source(frame.f_code.co_filename)
 
 
 def _is_incidental(frame: FrameType | None) -> bool:
-    """Whether a library reads its settings on import, or Python looks up a warning's line.
+    """Whether a library reads a file for its own needs, such as its settings on import.
 
-    Either happens only once in a process, so it would give the same code two keys.
+    That happens only once in a process, so it would give the same code two keys.
     """
-    while frame and not _is_own_code(frame):
+    while frame and not _is_user_code(frame):
         module = frame.f_globals.get("__name__")
-        if module == "linecache" or (frame.f_code.co_name == "<module>" and module != "__main__"):
+        is_importing = frame.f_code.co_name == "<module>" and module != "__main__"
+        if is_importing or f"{module}.".startswith(_INCIDENTAL_READERS):
             return True
         frame = frame.f_back
     return False

@@ -8,7 +8,7 @@ from typing import Any
 
 from gpfc.experiment.data_sources import Source
 from gpfc.experiment.loaded_files import LoadedFile
-from gpfc.gp.user_code import is_own_file
+from gpfc.gp.user_code import is_user_file
 from gpfc.results.schema import CODE, ORIGINS, config_hash
 from gpfc.results.stored_code import stored_name
 
@@ -18,13 +18,13 @@ def origin_of(files: Sequence[LoadedFile], data: Mapping[str, Any] | None = None
     by_place = {_place(f.path): {"name": f.path.name, "digest": f.digest} for f in files}
     return {
         ORIGINS: [{"data": data, "files": by_place}],
-        CODE: {stored_name(source): name for source, name in own_sources(files).items()},
+        CODE: {stored_name(source): name for source, name in user_sources(files).items()},
     }
 
 
-def own_sources(files: Sequence[LoadedFile]) -> dict[bytes, str]:
+def user_sources(files: Sequence[LoadedFile]) -> dict[bytes, str]:
     """Return the content and the name of each Python file that is not an installed package's."""
-    return {f.source: f.path.name for f in files if f.source and is_own_file(str(f.path))}
+    return {f.source: f.path.name for f in files if f.source and is_user_file(str(f.path))}
 
 
 def data_origin(section: Mapping[str, Any], source: Source, file: Path) -> dict[str, Any]:

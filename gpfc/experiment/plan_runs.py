@@ -17,7 +17,7 @@ from gpfc.experiment.choices import ClassifierChoice
 from gpfc.experiment.compose import MOST_RUNS
 from gpfc.experiment.data_sources import Loaded, load_sources
 from gpfc.experiment.late_reads import require_unchanged
-from gpfc.experiment.origins import data_origin, origin_of, own_sources
+from gpfc.experiment.origins import data_origin, origin_of, user_sources
 from gpfc.experiment.run import Run
 from gpfc.experiment.run_config import Configuration
 from gpfc.methods.base.search_builder import population_size
@@ -54,7 +54,7 @@ class Plan:
                 writer.add_classifier(choice.config, described | origin_of(choice.code.files))
         methods = {run.key.config: run.configuration.method for run in self.runs}.values()
         codes = [*(method.code for method in methods), *(choice.code for choice in classifiers)]
-        writer.add_code({source for code in codes for source in own_sources(code.files)})
+        writer.add_code({source for code in codes for source in user_sources(code.files)})
 
 
 def make_plan(sweep: SweepSettings) -> Plan:

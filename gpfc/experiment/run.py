@@ -21,7 +21,7 @@ from gpfc.evaluation.metrics import measures
 from gpfc.evaluation.removal import with_values_removed
 from gpfc.evaluation.splits import Fold
 from gpfc.experiment import provenance
-from gpfc.experiment.choices import ClassifierChoice
+from gpfc.experiment.choices import ClassifierChoice, Method
 from gpfc.experiment.late_reads import noting_reads
 from gpfc.experiment.run_config import Configuration
 from gpfc.gp.evolution.executors import Executors
@@ -61,11 +61,11 @@ def execute(
     executors: Executors, set_status: Callable[[Status], None], run: Run, data: Dataset
 ) -> Rows:
     """Do a run. Any failure becomes a message here, where the traceback has the user's line."""
-    codes = {choice.config: choice.code for choice in run.classifiers if choice.config}
-    codes[run.key.config] = run.configuration.method.code
-    modules = tuple(module for code in codes.values() for module in code.modules)
+    choices: dict[str, Method | ClassifierChoice] = {run.key.config: run.configuration.method}
+    choices |= {choice.config: choice for choice in run.classifiers if choice.config}
+    modules = tuple(module for choice in choices.values() for module in choice.code.modules)
     try:
-        with importing(modules), noting_reads(codes) as reads:
+        with importing(modules), noting_reads(choices) as reads:
             rows = _execute(executors, set_status, run, data)
         return rows | {LATE_READS: reads} if reads else rows
     except GpfcError as error:

@@ -6,12 +6,13 @@ edit in a notebook. Their objects are pickled by value, so workers need not see 
 
 import importlib
 import inspect
-import os
 import pkgutil
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from importlib.machinery import ExtensionFileLoader
 from importlib.util import find_spec
 from itertools import accumulate
 from pathlib import Path
@@ -26,13 +27,14 @@ from gpfc.cluster import pickling
 from gpfc.cluster.sent_modules import SentModule
 from gpfc.errors import GpfcError
 from gpfc.experiment.loaded_files import LoadedFile, LoadedFiles, imported_names
-from gpfc.gp.user_code import explain, is_own_file
+from gpfc.gp.user_code import explain, full_path, is_user_file, is_user_source
 
 _IN_FILE = re.compile(r"(.+\.py):(.*)")
 _FILE_MODULE = "_gpfc_file_"
 _HYDRA_GETTERS = re.compile(r"hydra\.utils\.get_\w+")
 # Code from these packages enters a run's key by its name alone.
 _LIBRARIES = {"gpfc", "gplearn", "hydra", "numpy", "pandas", "scipy", "sklearn"}
+_IS_LOADING = ContextVar("is_loading", default=False)
 
 
 class Named(NamedTuple):
@@ -57,12 +59,12 @@ class CodeLoader:
     """Loads each estimator's code apart, so that its key does not depend on the sweep's others."""
 
     def __init__(self, config_dir: Path | None) -> None:
-        if any(name.startswith(_FILE_MODULE) for name in list(sys.modules)):
+        if _IS_LOADING.get():
             raise GpfcError(
                 "A file that the sweep names starts a sweep itself when it is run. Put that call "
                 "under `if __name__ == '__main__':`."
             )
-        self._folders = [Path.cwd(), *([config_dir.absolute()] if config_dir else [])]
+        self._folders = [Path.cwd(), *([full_path(config_dir)] if config_dir else [])]
         self._reusable: dict[str, UserCode] = {}
         self.files: dict[str, Path] = {}  # each module's by its name, and others' by their paths
 
@@ -75,7 +77,7 @@ class CodeLoader:
             yield code
             files, modules = code.loaded()
         named = {own.name: Path(own.file) for own in modules if Path(own.file).is_file()}
-        others = {file.path for file in files if is_own_file(str(file.path))} - {*named.values()}
+        others = {file.path for file in files if is_user_file(str(file.path))} - {*named.values()}
         self.files |= named | {
             str(path): path for path in others if any(map(path.is_relative_to, self._folders))
         }
@@ -102,9 +104,11 @@ class UserCode:
         importlib.invalidate_caches()
         hidden = {name: sys.modules.pop(name) for name in _user_modules()}
         sys.modules.update(self._modules)
+        _IS_LOADING.set(True)
         try:
             yield
         finally:
+            _IS_LOADING.set(False)
             self._modules = {name: sys.modules.pop(name) for name in _user_modules()}
             self._import_path = list(sys.path)
             sys.modules.update(hidden)
@@ -121,7 +125,7 @@ class UserCode:
             with self._watching():
                 found = self._in_file(*in_file.groups()) if in_file else _imported(name)
             if not in_file and (file := _installed_file(name, found.value)):
-                self._loaded.files[file] = LoadedFile.read(file)
+                self._loaded.add(file)
             self._found[name] = found
         return self._found[name]
 
@@ -161,12 +165,27 @@ class UserCode:
             names = [
                 name
                 for path, _, source in waiting
-                if source and is_own_file(str(path))
+                if source and is_user_file(str(path))
                 for name in imported_names(source, packages.get(path) or "")
             ]
             with self._loaded.watching():
                 for name in names:
-                    _import_if_users(name)
+                    self._import_if_users(name)
+
+    def _import_if_users(self, dotted: str) -> None:
+        """Follow `a.b.c` from `a` for as long as each part is a package or module of the user's.
+
+        One that fails is left to fail in the run that needs it, if any does.
+        """
+        with suppress(Exception, SystemExit):
+            for name in accumulate(dotted.split("."), "{}.{}".format):
+                if _is_library(name) or not (spec := find_spec(name)):
+                    return
+                if isinstance(spec.loader, ExtensionFileLoader) and is_user_file(spec.loader.path):
+                    self._loaded.add(full_path(spec.loader.path))  # no audit event tells of it
+                if not _is_users({"__file__": spec.origin, "__spec__": spec}):
+                    return
+                importlib.import_module(name)
 
     def pickled(self, value: Any) -> bytes:
         """Return a pickle that holds the user's code itself, and no reference to its files."""
@@ -253,28 +272,15 @@ def _user_modules() -> dict[str, ModuleType]:
 
 def _is_users(namespace: dict[str, Any]) -> bool:
     if file := namespace.get("__file__"):
-        return file.endswith(".py") and is_own_file(file)
+        return is_user_source(file)
     spec = namespace.get("__spec__")  # of a folder without __init__.py
     folders = list(getattr(spec, "submodule_search_locations", None) or [])
-    return bool(folders) and all(is_own_file(f"{folder}/__init__.py") for folder in folders)
+    return bool(folders) and all(is_user_file(f"{folder}/__init__.py") for folder in folders)
 
 
 def _file_of(module: ModuleType) -> Path | None:
     file = vars(module).get("__file__")
-    return Path(os.path.abspath(file)) if file else None  # noqa: PTH100
-
-
-def _import_if_users(dotted: str) -> None:
-    """Follow `a.b.c` from `a` for as long as each part is a package or module of the user's.
-
-    One that fails is left to fail in the run that needs it, if any does.
-    """
-    with suppress(Exception, SystemExit):
-        for name in accumulate(dotted.split("."), "{}.{}".format):
-            spec = None if _is_library(name) else find_spec(name)
-            if not (spec and _is_users({"__file__": spec.origin, "__spec__": spec})):
-                return
-            importlib.import_module(name)
+    return full_path(file) if file else None
 
 
 def _run_file(path: Path, name: str) -> ModuleType:

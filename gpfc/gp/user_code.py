@@ -5,6 +5,7 @@ only where it is used, so that a saved model loads without it.
 """
 
 import inspect
+import os
 import re
 import site
 import sys
@@ -27,23 +28,29 @@ class UserCodeError(GpfcError):
     """A user's function failed. If it raised an exception, that is the `__cause__`."""
 
 
-def is_user_file(path: str) -> bool:
-    """Whether a source file is outside the standard library, installed packages and gpfc."""
+@lru_cache(maxsize=4096)
+def is_user_file(file: str) -> bool:
+    """Whether a file is outside the standard library, installed packages and gpfc."""
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    folders = [*libraries, str(Path(__file__).parents[1])]
-    return not path.startswith(("<frozen", "<string")) and not any(
-        map(Path(path).is_relative_to, folders)
+    return not (
+        file.startswith(("<frozen", "<string"))
+        or any(map(Path(file).is_relative_to, [*libraries, Path(__file__).parents[1]]))
+        or any(map(_holds_installed_packages, Path(file).parents))
     )
 
 
-@lru_cache(maxsize=4096)
-def is_own_file(file: str) -> bool:
-    """Whether a file is the user's. A cluster may keep installed packages on PYTHONPATH."""
-    return is_user_file(file) and not any(map(_holds_installed_packages, Path(file).parents))
+def full_path(path: str | Path) -> Path:
+    """Return a path from the root and without `..`. Unlike `resolve`, this follows no link."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def is_user_source(file: str) -> bool:
+    return file.endswith(".py") and is_user_file(file)
 
 
 @cache
 def _holds_installed_packages(folder: Path) -> bool:
+    """A cluster may keep installed packages in any folder on PYTHONPATH."""
     is_named_so = folder.name in ("site-packages", "dist-packages")
     is_on_path = str(folder) in sys.path and folder != Path.cwd()
     return is_named_so or (is_on_path and any(folder.glob("*.dist-info")))

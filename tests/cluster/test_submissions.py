@@ -34,6 +34,29 @@ def test_a_ray_job_brings_its_configuration_code_and_table(capsys):
     assert "output='/work/results'" in shlex.split(job["spec"]["entrypoint"])
 
 
+def test_code_and_what_it_reads_keep_their_places_in_a_folder_outside_the_working_one(
+    tmp_path, monkeypatch, capsys
+):
+    Path("code").mkdir()
+    Path("code/genes.txt").touch()
+    Path("code/fit.py").write_text(
+        "open(__file__.replace('fit.py', 'genes.txt')).close()\nfitness = lambda X, y: 0"
+    )
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    assert main([*K8S, "--", "--config-dir=../study", "method.fitness=code/fit.py:fitness"]) == 0
+    assert "config-dir/code/fit.py, config-dir/code/genes.txt" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [("--name=Mine", "--name must be up to 47"), ("--min-workers=2", "from 0 to 1, not 2")],
+)
+def test_an_option_that_no_pod_could_start_with_is_refused(option, message, capsys):
+    assert main([*K8S, option]) == 1
+    assert message in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("path", "message"),
     [("../outside.csv", "which is on this machine"), ("large.csv", "Copy data such as large.csv")],

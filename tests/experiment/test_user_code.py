@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pytest
@@ -124,6 +125,7 @@ TABLE = "study/other.csv"
         (f"np.loadtxt({TABLE!r}, str)", TABLE),
         (f"import pandas; pandas.read_csv({TABLE!r})", TABLE),
         (f"import pyarrow.csv; pyarrow.csv.read_csv({TABLE!r})", TABLE),
+        ("def later():\n    import compiled", "study/compiled.so"),
         ("import pyarrow.parquet as pq; pq.read_table('other.parquet')", "other.parquet"),
     ],
 )
@@ -164,6 +166,26 @@ def test_a_log_a_warning_and_the_sweeps_other_methods_leave_the_key_alone():
     linecache.clearcache()
     alone = {key(), key("method=second"), key("method=gpfc")}
     assert {run.key.config for run in plan("method=second,own,gpfc").runs} == alone
+
+
+def test_what_libraries_read_for_themselves_is_no_part_of_the_key():
+    Path("study/mine.egg-info").mkdir()
+    Path("study/mine.egg-info/PKG-INFO").write_text("Name: mine\nVersion: 1")
+    Path("study/helpers.py").write_text("import numba\ntwice = numba.njit(cache=True)(lambda n: n)")
+    reading = "import importlib.metadata; importlib.metadata.version('mine'); helpers.twice(1)"
+    edit("WIDTH = 2", f"WIDTH = 2; {reading}")
+    for _ in range(2):  # Numba writes its cache, and then reads it
+        files = plan().runs[0].configuration.method.code.files
+        assert [file.path.name for file in files] == ["helpers.py", "mine.py"]
+
+
+@pytest.mark.skipif(not Path("/dev/shm").is_dir(), reason="needs Linux's disk in memory")
+def test_an_edit_counts_on_a_disk_in_memory(monkeypatch):
+    with TemporaryDirectory(dir="/dev/shm") as folder:
+        monkeypatch.chdir(shutil.copytree(".", f"{folder}/copy"))
+        before = key()
+        edit("WIDTH = 2", "WIDTH = 3")
+        assert key() != before
 
 
 def test_a_file_that_a_factory_reads_counts_only_where_it_is_read():
@@ -210,6 +232,19 @@ def test_runs_are_not_reused_once_a_file_that_they_read_has_changed(place):
     assert cli.main(str(refusal.value).partition(": gpfc ")[2].split()) == 0
     store(Path("out"), *SWEEP, *asked, config_dir=Path("study"))
     assert len(plan(*asked).runs) == len(gpfc.read_results("out").scores) == 1
+
+
+def test_a_file_that_a_cached_function_reads_counts_for_each_data_set_that_used_it():
+    Path("genes.txt").write_text("1")
+    reading = "import functools\ngenes = functools.cache(lambda: open('genes.txt').close())"
+    edit("WIDTH = 2", f"WIDTH = 2\n{reading}")
+    edit("def first(X):", "def first(X):\n    genes()")
+    pd.read_csv("t.csv")[1:].to_csv("u.csv", index=False)
+    both = "dataset.path=t.csv,u.csv", "output=out"
+    store(Path("out"), *SWEEP, *both, config_dir=Path("study/../study"))
+    Path("genes.txt").write_text("2")
+    with pytest.raises(gpfc.GpfcError, match=r"genes\.txt has changed.*--drop \w+ \w+$"):
+        plan(*both)
 
 
 def test_python_files_are_stored_as_verified_text_and_follow_their_runs():
@@ -319,6 +354,7 @@ def test_the_warm_up_runs_none_of_the_users_code():
             "First",
             r"estimator.*mine\.py, line 15\) is not",
         ),
+        ("WIDTH = 2", "gpfc.sweep('method=pca')", "starts a sweep itself"),
         ("def transform", "def change", "must be a scikit-learn transformer or classifier"),
     ],
 )
