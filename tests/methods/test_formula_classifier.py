@@ -121,8 +121,7 @@ def test_a_wanted_sensitivity_is_a_share_of_the_weight():
             "categories",
             {"calibrate": True, "normalize": "rank", "annotation": {"g0": "A", "g1": "A"}},
         ),
-        ("array", {"classifier": "knn"}),
-        ("frozen", {"classifier": "svm"}),
+        ("frozen", {}),
     ],
 )
 @pytest.mark.parametrize("has_groups", [False, True])
@@ -132,7 +131,7 @@ def test_neither_the_order_of_the_rows_nor_the_names_of_the_groups_change_the_mo
     X, y = table(60, n_features=3)
     X = (X.round() + 0).assign(site=list("abc") * 20)  # rows repeat, and no zero is negative
     random = np.random.default_rng(0)
-    weights = None if "classifier" in options else random.choice([0.1, 0.7], 60)
+    weights = random.choice([0.1, 0.7], 60)
     is_named = form in ("categories", "frozen")
     constructor = gpfc.BoostedGPFC(random_state=0) if is_named else small().constructor
     if form == "frozen":
@@ -144,7 +143,7 @@ def test_neither_the_order_of_the_rows_nor_the_names_of_the_groups_change_the_mo
         return FormulaClassifier(constructor, **options).fit(
             given,
             y[rows],
-            None if weights is None else weights[rows],
+            weights[rows],
             names[rows // 2] if has_groups else None,
         )
 

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 import gpfc
+from gpfc.methods.base.state import model_of
+from gpfc.model.new_samples import new_samples
 
 CASES = Path(__file__).parents[1] / "cases" / "defaults"
 
@@ -40,6 +42,15 @@ def test_rows_that_could_be_guessed_have_no_fingerprints():
     X = np.random.default_rng(0).integers(0, 2, (200, 4))
     stored = json.loads(fitted(X, X[:, 0] & X[:, 1]).to_json())["fingerprints"]
     assert (stored["rows"], stored["table"]) == ("", None)
+
+
+def test_a_sample_of_no_weight_is_no_training_sample():
+    X = pd.DataFrame(np.random.default_rng(0).lognormal(size=(40, 12))).add_prefix("g")
+    y, weights = np.arange(40) % 2, np.arange(40) < 30
+    unfitted = gpfc.FormulaClassifier(gpfc.BoostedGPFC(random_state=0), normalize="cpm")
+    model = model_of(unfitted.fit(X, y, weights))
+    recognised = model.fingerprints.recognise(X, new_samples(model, X).values, y)
+    np.testing.assert_array_equal(recognised, weights)
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "category"])

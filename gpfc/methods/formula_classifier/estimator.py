@@ -2,7 +2,6 @@
 
 import pkgutil
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -21,7 +20,6 @@ from gpfc.methods.base.constructor import FeatureConstructor
 from gpfc.methods.base.declared import DeclaredEstimator, checked_values
 from gpfc.methods.base.fitted import FittedModelMixin
 from gpfc.methods.base.state import set_model
-from gpfc.methods.formula_classifier.fingerprinting import fingerprints_of
 from gpfc.methods.formula_classifier.training import train
 from gpfc.model import explanation
 from gpfc.model.classifier import padded
@@ -162,7 +160,6 @@ class FormulaClassifier(FittedModelMixin, ClassifierMixin, TransformerMixin, Dec
         """
         settings = self.checked_parameters()
         model, fitted, names = train(self.constructor, settings, X, y, sample_weight, groups)
-        model = replace(model, fingerprints=fingerprints_of(model, X, y))
         set_model(self, model, names, constructor_=fitted)
         return self
 

@@ -13,19 +13,18 @@ from gpfc.model.model import Model
 from gpfc.model.new_samples import new_samples
 
 
-def fingerprints_of(model: Model, X: Any, y: Any) -> Fingerprints:
+def fingerprints_of(model: Model, X: Any, y: np.ndarray) -> Fingerprints:
     """The columns that the model reads come first, since any new table has those."""
     assert model.classifier is not None
-    X, own = inputs.as_named_table(X), list(model.names.values())
+    own = list(model.names.values())
     if inputs.has_names(X):
-        measured = measured_columns(X, covariates=())
-        numbers = X[_own_first(measured, own)]
+        numbers = X[_own_first(measured_columns(X, covariates=()), own)]
     else:
         table = check_array(X, **inputs.ACCEPTED_ARRAYS)
         names = _own_first([f"x{column}" for column in range(table.shape[1])], own)
         values = inputs.dense(table[:, [int(name[1:]) for name in names]])
         numbers = pd.DataFrame(values, columns=names)
-    labels = pd.Index(model.classifier.classes).get_indexer(np.ravel(np.asarray(y)))
+    labels = pd.Index(model.classifier.classes).get_indexer(y)
     return Fingerprints.fit(numbers, new_samples(model, X).values, labels)
 
 

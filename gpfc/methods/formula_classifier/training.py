@@ -24,6 +24,7 @@ from gpfc.methods.base.state import model_of
 from gpfc.methods.base.training_table import TrainingTable
 from gpfc.methods.formula_classifier import preparing
 from gpfc.methods.formula_classifier.calibrating import Calibration, inner_folds, threshold_for
+from gpfc.methods.formula_classifier.fingerprinting import fingerprints_of
 from gpfc.methods.formula_classifier.positive_class import usual_positive
 from gpfc.model import inputs
 from gpfc.model.classifier import FittedClassifier, padded
@@ -59,17 +60,15 @@ class _Samples(NamedTuple):
 def train(
     constructor: Any, settings: Settings, X: Any, y: Any, sample_weight: Any, groups: Any
 ) -> Trained:
-    samples = _checked_samples(settings, inputs.as_named_table(X), y, sample_weight, groups)
-    positive = _positive(settings, inputs.encode_labels(samples.y)[0].tolist())
-    names = list(samples.X.columns) if inputs.has_names(samples.X) else None
-    covariates, normalization = (
-        preparing.covariate_features(samples.X, settings["covariates"]),
-        None,
-    )
+    samples = raw = _checked_samples(settings, inputs.as_named_table(X), y, sample_weight, groups)
+    positive = _positive(settings, inputs.encode_labels(raw.y)[0].tolist())
+    names = list(raw.X.columns) if inputs.has_names(raw.X) else None
+    covariates, normalization = preparing.covariate_features(raw.X, settings["covariates"]), None
     if settings["normalize"]:
-        table, normalization = preparing.normalized(samples.X, settings["normalize"], covariates)
-        samples = samples._replace(X=table)
-    samples = _in_fixed_order(samples, _table_to_sort(constructor, samples, covariates))
+        table, normalization = preparing.normalized(raw.X, settings["normalize"], covariates)
+        samples = raw._replace(X=table)
+    if settings["classifier"] == "logistic":  # the others break ties by the given order
+        samples = _in_fixed_order(samples, _table_to_sort(constructor, samples, covariates))
     classes, labels = inputs.encode_labels(samples.y)
 
     model, fitted = _fit_once(constructor, settings, samples, covariates)
@@ -99,7 +98,7 @@ def train(
         threshold=threshold,
         classifier_parameters=_storable(settings),
     )
-    return Trained(model, fitted, names)
+    return Trained(replace(model, fingerprints=fingerprints_of(model, raw.X, raw.y)), fitted, names)
 
 
 def _checked_samples(
@@ -125,8 +124,8 @@ def _with_class_weights(by_class: Any, y: np.ndarray, weights: Floats) -> Floats
         # Unlike a plain sum, fsum gives the same bits in any order of the rows.
         share = fsum(weights) / len(classes)
         by_class = {label: share / fsum(weights[y == label]) for label in classes}
-    elif strangers := [label for label in by_class if label not in classes]:
-        raise unknown("class in class_weight", strangers[0], map(str, classes))
+    elif others := [label for label in by_class if label not in classes]:
+        raise unknown("class in class_weight", others[0], map(str, classes))
     return compute_sample_weight(by_class, y) * weights
 
 
@@ -142,7 +141,7 @@ def _table_to_sort(constructor: Any, samples: _Samples, covariates: list[str]) -
 def _in_fixed_order(samples: _Samples, table: TrainingTable) -> _Samples:
     """Sort the rows, and number the groups, by their contents alone.
 
-    Then no inner fold, broken tie or rounding depends on the given order or on the groups' names.
+    Then no inner fold or rounding depends on the given order or on the groups' names.
     """
     order = table.search_order()
     if samples.groups is None:
