@@ -70,6 +70,14 @@ class TrainingRanges:
             bounds=usual_bounds(columns.T, moments),
         )
 
+    def are_of(self, columns: Floats, labels: Ints) -> bool:
+        """Whether these are the training samples, to judge by their number and class means."""
+        other = TrainingRanges.fit(columns, labels, ~self.is_judged)
+        if (self.n_samples, self.class_means.shape) != (other.n_samples, other.class_means.shape):
+            return False
+        rounding = 1e-9 * np.abs(self.extremes).max(axis=1)
+        return bool((np.abs(self.class_means - other.class_means) <= rounding).all())
+
     def to_section(self) -> dict[str, Any]:
         fields = vars(self) | self.moments._asdict()
         return {name: np.asarray(fields[name]).tolist() for name in RangesSection.model_fields}

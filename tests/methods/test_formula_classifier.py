@@ -151,6 +151,27 @@ def test_neither_the_order_of_the_rows_nor_the_names_of_the_groups_change_the_mo
     assert other.to_json() == fitted(np.arange(60), np.arange(30)).to_json()
 
 
+def test_a_frozen_constructors_own_weights_serve_only_the_samples_that_they_were_fitted_to():
+    X, y = table(100, signal=3.0, share=0.3)
+    whole = FormulaClassifier(gpfc.BoostedGPFC(random_state=0)).fit(X, y)
+    frozen = FormulaClassifier(FrozenEstimator(whole.constructor_))
+    expected = whole.predict_proba(X)
+    np.testing.assert_array_equal(frozen.fit(X[::-1], y[::-1]).predict_proba(X), expected)
+    assert frozen.fit(X, 1 - y).score(X, 1 - y) > 0.85
+    balanced = frozen.set_params(class_weight="balanced").fit(X, y).predict_proba(X)
+    assert balanced[:, 1].mean() > expected[:, 1].mean()
+
+
+def test_formulas_are_never_bound_to_other_columns_than_they_were_found_on():
+    X, y = table(60, signal=3.0)
+    fitted, reordered = small().constructor.fit(X, y), X.iloc[:, ::-1]
+    with pytest.raises(GpfcError, match="the same columns in the same order"):
+        FormulaClassifier(FrozenEstimator(fitted), covariates=["g1"]).fit(reordered, y)
+    for other in reordered, X.to_numpy()[:, :3]:
+        with pytest.raises(GpfcError, match="the same columns in the same order"):
+            fitted.with_feature_set("selected", other, y)
+
+
 POSITIVE_FIRST = """case/control,
     Cases/CONTROLS, AD/ctrl, disease/healthy, Tumour/Normal, cancer/other, dead/alive,
     tumor/tumor-adjacent normal, malignant tumour/benign tumour, DECEASED/LIVING, yes/no, Y/N, M/B,

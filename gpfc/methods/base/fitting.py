@@ -67,6 +67,14 @@ def with_features(
 ) -> Model:
     """Return a fitted constructor's model with other trees or settings, without a search."""
     model = model_of(constructor)
+    is_named = model.named and table.given_names is not None
+    if len(table.names) != model.n_features_in or (
+        is_named and any(table.names[feature] != name for feature, name in model.names.items())
+    ):
+        raise GpfcError(
+            f"This {model.method} was fitted on another table. Give one with the same columns in "
+            "the same order, and with the same categories."
+        )
     settings = {**model.parameters, **changes}
     fields = _feature_fields(settings, _coverage(constructor, settings), table, trees)
     return replace(model, **fields)

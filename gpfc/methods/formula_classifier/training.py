@@ -193,6 +193,9 @@ def _fit_once(
         fitted = clone(constructor).fit(X, y)
     model = _with_covariates(fitted, X, y, covariates) if covariates else model_of(fitted)
     own = model.own_classifier if model.parameters["feature_set"] == "constructed" else None
+    if own and isinstance(constructor, FrozenEstimator):  # its weights may be for other samples
+        values = new_samples(model, X).values
+        own = own if weights is None and model.ranges.are_of(values.T, labels) else None
     if own and own.name == settings["classifier"] and len(own.classes) == len(classes):
         classifier = replace(own, classes=classes)
     else:
