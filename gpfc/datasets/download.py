@@ -3,46 +3,29 @@
 import hashlib
 import os
 import sys
-from collections.abc import Generator
-from contextlib import closing
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import platformdirs
 import requests
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import HTTPAdapter
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
+from urllib3 import Retry
 
 from gpfc.errors import GpfcError
 from gpfc.files import replacing
 
-_PASSING_STATUSES = frozenset([429, *range(500, 600)])  # the server is busy, or has a fault
-_LONGEST_WAIT_SECONDS = 300
 _TIMEOUT_SECONDS = 30
-_FILES_BETWEEN_LINES = 25
-
-
-class _LongWaitError(Exception):
-    """The server asks for a longer wait than a command should sit through."""
-
-
-class _AnnouncedRetry(Retry):
-    """Tells the user why a download pauses, and gives up if the server asks for a long wait."""
-
-    def sleep(self, response: Any = None) -> None:
-        if response and response.status in _PASSING_STATUSES:
-            seconds = self.get_retry_after(response) or self.get_backoff_time()
-            if seconds > _LONGEST_WAIT_SECONDS:
-                raise _LongWaitError(f"asks for a wait of {seconds:.0f} s")
-            _say(f"The server answered {response.status}. Trying again in {seconds:.0f} s.")
-        super().sleep(response)
-
-
-# Without a Retry-After header, the pauses are 0, 2, 4, 8 and 16 seconds.
-_RETRY = _AnnouncedRetry(
-    total=5, connect=1, status_forcelist=_PASSING_STATUSES, backoff_factor=1, raise_on_status=False
+# A server that is busy or has a fault is asked again. Unless it names a pause, the pauses are 0, 2,
+# 4, 8 and 16 seconds.
+_RETRY = Retry(
+    total=5,
+    connect=1,
+    status_forcelist=[429, *range(500, 600)],
+    backoff_factor=1,
+    retry_after_max=300,
+    raise_on_status=False,
 )
 
 
@@ -71,11 +54,12 @@ def fetch(dataset: str, url: str) -> list[Path]:
     folder = data_folder() / dataset
     wanted = {folder / name: digest for name, digest in checksums(dataset).items()}
     if missing := [file for file, digest in wanted.items() if _checksum(file) != digest]:
-        _say(f"Downloading {dataset} from {url} into {folder} (files: {len(missing)}).")
-        with requests.Session() as session, closing(_with_progress(missing)) as files:
+        plan = f"Downloading {dataset} from {url} into {folder} (files: {len(missing)})."
+        print(plan, file=sys.stderr)
+        with requests.Session() as session, Progress(console=Console(stderr=True)) as progress:
             for scheme in "http://", "https://":
                 session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
-            for file in files:
+            for file in progress.track(missing, description=dataset):
                 _download(session, f"{url}/{quote(file.name)}", wanted[file], file)
     return list(wanted)
 
@@ -87,24 +71,7 @@ def _checksum(file: Path) -> str | None:
         return None
 
 
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
-
-
-def _with_progress(files: list[Path]) -> Generator[Path, None, None]:
-    """Yield the files, with a progress bar on a terminal and occasional lines elsewhere."""
-    console = Console(stderr=True)
-    if console.is_interactive:
-        yield from track(files, "Downloading", console=console, transient=True)
-        return
-    for n_done, file in enumerate(files, start=1):
-        yield file
-        if n_done % _FILES_BETWEEN_LINES == 0:
-            _say(f"Downloaded {n_done} of {len(files)} files.")
-
-
 def _download(session: requests.Session, url: str, digest: str, file: Path) -> None:
-    try_later = "Try again later. The files that have arrived are kept."
     try:
         response = session.get(url, timeout=_TIMEOUT_SECONDS)
         response.raise_for_status()
@@ -115,20 +82,12 @@ def _download(session: requests.Session, url: str, digest: str, file: Path) -> N
             return
         cause = f"the download from {url} does not have the checksum {digest}"
         remedy = "Try again, or put an undamaged copy there."
-    except requests.HTTPError:
-        cause = f"the server answered {response.status_code} for {url}"
-        remedy = "Put a copy of the file there, or set GPFC_DATA_MIRROR to a server that has it."
-        if response.status_code in _PASSING_STATUSES:
-            remedy = try_later
-    except requests.exceptions.ChunkedEncodingError:
-        cause, remedy = f"the download from {url} broke off", try_later
-    except _LongWaitError as error:
-        cause, remedy = f"the server of {url} {error}", try_later
     except requests.RequestException as error:
-        cause = f"{url} cannot be reached ({type(error).__name__})"
+        reason = type(error).__name__ if error.response is None else error.response.status_code
+        cause = f"the download from {url} failed ({reason})"
         remedy = (
-            "Check the network, or download it elsewhere and put it there. "
-            "The data set srbct needs no network."
+            "Check the network and try again later; the files that have arrived are kept. Or put "
+            "a copy there, or set GPFC_DATA_MIRROR. The data set srbct needs no network."
         )
     except OSError as error:
         cause = f"its folder cannot be used ({error.strerror or error})"

@@ -86,7 +86,7 @@ def test_without_a_network_a_damaged_copy_is_named_and_left_alone(server, monkey
     with socket.socket() as closed_port:
         closed_port.bind(("127.0.0.1", 0))
         monkeypatch.setenv("GPFC_DATA_MIRROR", f"http://127.0.0.1:{closed_port.getsockname()[1]}")
-        with pytest.raises(GpfcError, match=r"wrong checksum.*cannot be reached.*srbct needs no"):
+        with pytest.raises(GpfcError, match=r"wrong checksum.*ConnectionError.*srbct needs no"):
             load_dataset("colon")
     assert cached.read_bytes() == b"mine"
 
