@@ -19,7 +19,7 @@ from gpfc.wording import listed
 
 ROW_NAMES = "sample"  # what a first column with no name is called
 _ROWS_NEAR_THE_HEADER = 400
-_BLOCK = 100_000  # cells
+_BATCH = 100_000  # cells
 
 
 class RowBatch(NamedTuple):
@@ -52,19 +52,19 @@ class Rows:
     lines: np.ndarray
 
     @classmethod
-    def of(cls, blocks: Iterable[RowBatch]) -> "Rows":
-        """Collect blocks, and stop as soon as they pass a limit."""
-        # A bytearray grows in place, whereas joining the blocks at the end would copy them all.
+    def of(cls, batches: Iterable[RowBatch]) -> "Rows":
+        """Collect batches, and stop as soon as they pass a limit."""
+        # A bytearray grows in place, whereas joining the batches at the end would copy them all.
         data, offsets = bytearray(), bytearray(4)
         widths, lines = [np.zeros(1, np.int32)], [np.zeros(0, np.int32)]
-        for block in map(_without_empty_rows, blocks):
-            text, starts = buffers_of(block.cells)
+        for batch in map(_without_empty_rows, batches):
+            text, starts = buffers_of(batch.cells)
             require_text_size(len(data) + len(text))
-            require_rough_size(len(offsets) // 4 + len(block.cells))
+            require_rough_size(len(offsets) // 4 + len(batch.cells))
             offsets += (starts[1:] + len(data)).data
             data += text.data
-            widths.append(block.widths.astype(np.int32))
-            lines.append(block.lines.astype(np.int32))
+            widths.append(batch.widths.astype(np.int32))
+            lines.append(batch.lines.astype(np.int32))
         buffers = pa.py_buffer(offsets), pa.py_buffer(data)
         flat = pa.StringArray.from_buffers(len(offsets) // 4 - 1, *buffers)
         return cls(flat, np.concatenate(widths).cumsum(dtype=np.int32), np.concatenate(lines))
@@ -86,7 +86,7 @@ class Rows:
 
 
 def batches_of(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[RowBatch]:
-    """Turn rows of Python strings, each given with its number, into blocks."""
+    """Turn rows of Python strings, each given with its number, into batches."""
     rows = iter(rows)
     while True:
         cells: list[str] = []
@@ -95,7 +95,7 @@ def batches_of(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[RowBatch]:
             cells += texts or [""]
             widths.append(len(texts) or 1)
             lines.append(line)
-            if len(cells) >= _BLOCK:
+            if len(cells) >= _BATCH:
                 break
         if not cells:
             return
@@ -109,13 +109,13 @@ def _filled(cells: pa.Array) -> np.ndarray:
     return starts[1:] > starts[:-1]
 
 
-def _without_empty_rows(block: RowBatch) -> RowBatch:
-    starts = buffers_of(block.cells)[1]
-    kept = np.diff(starts[block.widths.cumsum()], prepend=0) > 0
+def _without_empty_rows(batch: RowBatch) -> RowBatch:
+    starts = buffers_of(batch.cells)[1]
+    kept = np.diff(starts[batch.widths.cumsum()], prepend=0) > 0
     if kept.all():
-        return block
+        return batch
     return RowBatch(
-        block.cells.filter(kept.repeat(block.widths)), block.widths[kept], block.lines[kept]
+        batch.cells.filter(kept.repeat(batch.widths)), batch.widths[kept], batch.lines[kept]
     )
 
 

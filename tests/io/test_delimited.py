@@ -119,15 +119,16 @@ def test_other_encodings_are_named_by_an_option(saved, capsys):
 
 
 @pytest.mark.parametrize("delimiter", [",", "\t", " "])
-def test_splitting_in_blocks_gives_what_the_csv_module_gives(delimiter, monkeypatch):
-    monkeypatch.setattr(splitting, "_BLOCK", 20)
+@pytest.mark.parametrize("rare", ['"p"', '"a,\tb c"', '"x""y"', '"two\nlines"', '5"', '" p "'])
+def test_cutting_gives_what_the_csv_module_gives(delimiter, rare, monkeypatch):
+    monkeypatch.setattr(splitting, "_PIECE", 20)
     random = np.random.default_rng(0)
-    pieces = ["1.5", "ab", "é", '"q"', '"a,\tb c"', '"x""y"', '"two\nlines"', '5"', '" p "']
-    pieces += [] if delimiter == " " else ["", " pad ", '""']
+    pieces = ["1.5", "ab", "é", '"q"', rare]
+    pieces += [] if delimiter == " " else ["", " pad ", '""', ' "r" ']
     odds = np.array([20, 20, 5, 10] + [1] * (len(pieces) - 4))
     rows = [random.choice(pieces, random.integers(1, 5), p=odds / odds.sum()) for _ in range(300)]
     text = "\n".join(map(delimiter.join, rows))
-    plain = splitting.split_by_csv(text.split("\n"), delimiter)
+    plain = splitting.parse_lines(text.split("\n"), delimiter)
     expected = [(line, [cell.strip() for cell in cells]) for line, cells in plain]
     found = splitting.split_rows(text, delimiter)
     assert [(found.lines[row], found[row]) for row in range(len(found))] == [

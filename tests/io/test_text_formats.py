@@ -93,6 +93,15 @@ def test_a_percent_sign_in_an_arff_name_or_value_is_no_comment(saved):
     assert read_table(saved(text))[1].tolist() == ["a % b", "50%"]
 
 
+def test_arff_escapes_and_broken_rows(saved):
+    header = "@relation r\n@attribute g real\n@attribute c string\n@data\n"
+    X, y = read_table(saved(header + "1,'it\\'s\\t5\\%'\n,\"\\u00e9, b\"\n"), "c")
+    assert (X.g.isna().tolist(), y.tolist()) == ([False, True], ["it's 5%", "é, b"])
+    for row in "1,'a", "1,a'b", "{0 1, 1 a", "{0 1, 2 a}", "{0 1, 1}", "{-1 a}":
+        with pytest.raises(GpfcError, match="row 5 does not give one value"):
+            read_table(saved(header + row))
+
+
 def test_keel_features_are_its_inputs(saved):
     text = KEEL.replace("@outputs", "@inputs TP53, Größe\n@outputs") + DENSE
     assert_holds(read_table(saved(text)), NUMBERS, None)

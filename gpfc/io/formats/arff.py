@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import arff
-
 from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells
 from gpfc.io.grid import Grid, require_size
@@ -16,7 +14,9 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_NAME})\s*(?:\{{\s*({_NAME})|(\w+))?",
 # A % starts a comment, except in a value such as 50%, which Weka would have quoted.
 _COMMENT = re.compile(rf"({_QUOTED}|\d%(?=\s*(?:[,}}]|$)))|%.*")
 _WEIGHT = re.compile(r"(?<=[^\s,])[\s,]*\{\s*([-+\d.eE]+)\s*\}$")
-_BLANKS = re.compile(rf"({_QUOTED})|\s*,\s*|\s+")
+# Commas or spaces part the values, and nothing between two commas is a missing value.
+_VALUE = re.compile(rf"""(?:^|\s*,\s*|\s+)({_QUOTED}|[^\s,'"{{}}]*)(?![^\s,])""")
+_ESCAPE = re.compile(r"\\([0-7]{1,3}|u[0-9a-f]{4}|.)")
 _MISSING = frozenset(["", "?", "<null>", "nan"])
 
 
@@ -68,38 +68,48 @@ def _take_weights(data: dict[int, str]) -> set[float]:
 
 
 def _unquoted(text: str) -> str:
-    return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in "'\"" else text
+    return _ESCAPE.sub(_unescaped, text[1:-1]) if text.startswith(("'", '"')) else text
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """Weka escapes as Java does, and also puts a backslash before a %."""
+    is_code = len(escape[1]) > 1 or escape[1] in "nrtbf01234567"
+    return escape[0].encode().decode("unicode_escape") if is_code else escape[1]
 
 
 def _rows(data: dict[int, str], zeros: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row's number and values.
-
-    The library gets a header of numbered strings, because it refuses repeated names and KEEL's
-    types. It gets commas between values, where Weka also takes tabs and spaces.
-    """
-    header = ["@relation r", *(f"@attribute {i} string" for i in range(len(zeros))), "@data"]
-    sparse_lines = [line.replace("\t", " ") for line in data.values() if line[0] == "{"]
-    dense_lines = [_with_commas(line) for line in data.values() if line[0] != "{"]
-    sparse = arff.load(header + sparse_lines, return_type=arff.LOD_GEN)["data"]
-    dense = arff.load(header + dense_lines, return_type=arff.DENSE_GEN)["data"]
+    """Yield each row's number and values."""
     for number, line in data.items():
         try:
-            given = next(sparse).items() if line[0] == "{" else enumerate(next(dense))
-            values = zeros.copy()
-            for column, value in given:
-                values[column] = (value or "").strip() or "?"
-        except (arff.ArffException, ValueError, IndexError):
+            values = _sparse_values(line, zeros) if line[0] == "{" else _values(line)
+        except (ValueError, IndexError):
+            values = []
+        if len(values) != len(zeros):
             raise GpfcError(
                 f"Its row {number} does not give one value to each of {len(zeros):,} attributes. "
                 "Mend that row, and quote values that hold spaces."
-            ) from None
-        yield number, values
+            )
+        yield number, [value.strip() or "?" for value in values]
 
 
-def _with_commas(line: str) -> str:
-    if " " not in line and "\t" not in line:
-        return line
-    return _BLANKS.sub(lambda match: match[1] or ",", line)
+def _values(line: str) -> list[str]:
+    if not re.search(r"""[\s'"{}]""", line):
+        return line.split(",")
+    parts = _VALUE.split(line)  # the values, and around them whatever is none
+    if any(parts[::2]):
+        raise ValueError(line)
+    return [_unquoted(value) for value in parts[1::2]]
+
+
+def _sparse_values(line: str, zeros: list[str]) -> list[str]:
+    """Read a row such as `{0 1.5, 7 yes}`, in which each value follows its column's number."""
+    inner, values = line[1:-1].strip(), zeros.copy()
+    given = _values(inner) if inner else []
+    if line[-1] != "}" or not all(map(str.isdecimal, given[::2])):
+        raise ValueError(line)
+    for column, value in zip(given[::2], given[1::2], strict=True):
+        values[int(column)] = value
+    return values
 
 
 def _apply_keel_roles(grid: Grid, header: str) -> None:

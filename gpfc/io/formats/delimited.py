@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from gpfc.errors import GpfcError
 from gpfc.io.cells import mask_of
 from gpfc.io.formats.orange import is_orange, orange_grid
-from gpfc.io.formats.splitting import split_by_csv, split_rows
+from gpfc.io.formats.splitting import parse_lines, split_rows
 from gpfc.io.grid import Grid
 from gpfc.io.options import Options
 from gpfc.io.rows import Rows, grid_of, header_place
@@ -71,7 +71,7 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
 def _widths(lines: list[str], delimiter: str) -> list[int]:
     if delimiter != " " and not any('"' in line for line in lines):
         return [line.count(delimiter) + 1 for line in lines]  # csv would refuse a very long cell
-    return [len(cells) for _, cells in split_by_csv(lines, delimiter, strict=False)]
+    return [len(cells) for _, cells in parse_lines(lines, delimiter, strict=False)]
 
 
 def _refuse_mixed_separators(rows: Rows, place: int, delimiter: str) -> None:

@@ -74,7 +74,7 @@ def read_geo(text: str, options: Options) -> Grid:
     if end < 0:
         raise GpfcError("It ends before !series_matrix_table_end. Download it again.")
     start = text.find("\n", text.rfind("\n!", 0, end) + 1) + 1
-    rows = split_rows(text, "\t", start, end)
+    rows = split_rows(text[start:end], "\t", first_line=1 + text.count("\n", 0, start))
     if len(rows) < 2:
         raise GpfcError(
             "Its series matrix has no values, as is usual for sequencing. Give the series' "

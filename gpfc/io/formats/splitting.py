@@ -1,4 +1,8 @@
-"""Splitting delimited text into cells, a block of lines at a time."""
+"""Splitting delimited text into cells.
+
+The csv module does the parsing. It makes a Python string of each cell, which takes four to eight
+times as long as Arrow takes to cut a text. So a text that has nothing to parse is only cut.
+"""
 
 import csv
 import re
@@ -12,75 +16,26 @@ from gpfc.errors import GpfcError
 from gpfc.io.rows import RowBatch, Rows, batches_of
 from gpfc.io.spelling import option
 
-_BLOCK = 2**19  # characters
+_PIECE = 2**19  # characters
 
 
-def split_rows(text: str, delimiter: str, start: int = 0, stop: int | None = None) -> Rows:
-    """Return the rows of `text[start:stop]`. The delimiter " " stands for any spaces and tabs."""
-    return Rows.of(_blocks(text, delimiter, start, len(text) if stop is None else stop))
+def split_rows(text: str, delimiter: str, first_line: int = 1) -> Rows:
+    """Return the rows of a text. The delimiter " " stands for any spaces and tabs."""
+    if '"' not in text or all(_quotes_hide_nothing(piece, delimiter) for piece in _pieces(text)):
+        return Rows.of(_cut(text, delimiter, first_line))
+    lines = (line for piece in _pieces(text) for line in piece.split("\n"))
+    return Rows.of(batches_of(parse_lines(lines, delimiter, first_line)))
 
 
-def _blocks(text: str, delimiter: str, start: int, stop: int) -> Iterator[RowBatch]:
-    line = 1 + text.count("\n", 0, start)
-    while start < stop:
-        end = text.find("\n", start + _BLOCK, stop) + 1 or stop
-        if block := _split_by_arrow(text[start:end], delimiter, line):
-            yield block
-            start, line = end, line + len(block.lines) - 1
-            continue
-        # A quoted cell may run past the end of the block, so the csv module decides where it ends.
-        lines, rows = _Lines(text, delimiter, start, stop), []
-        for row in split_by_csv(lines, delimiter, line):
-            rows.append(row)
-            if lines.place >= end:
-                break
-        yield from batches_of(rows)
-        start, line = lines.place, line + text.count("\n", start, lines.place)
-
-
-def _split_by_arrow(text: str, delimiter: str, first_line: int) -> RowBatch | None:
-    """Split at every delimiter. Return None unless each quote is at an end of a quoted cell."""
-    lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
-    if delimiter == " ":
-        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    else:
-        rows = pc.split_pattern(lines, delimiter)
-    cells = rows.flatten()
-    has_spaces = not text.isascii() or any(s in text and s != delimiter for s in " \t\v\f")
-    if has_spaces:
-        cells = pc.utf8_trim_whitespace(cells)
-    if '"' in text:
-        quoted = cells.filter(pc.starts_with(cells, '"'))
-        is_closed = pc.match_substring_regex(quoted, '^"[^"]*"$')
-        if text.count('"') != 2 * len(quoted) or not pc.all(is_closed).as_py():
-            return None
-        cells = pc.ascii_trim(cells, '"')
-        cells = pc.utf8_trim_whitespace(cells) if has_spaces or delimiter == " " else cells
-    return RowBatch(cells, np.diff(rows.offsets.to_numpy()), first_line + np.arange(len(rows)))
-
-
-class _Lines:
-    """Iterates over the lines of a part of a text, and knows how far it has come."""
-
-    def __init__(self, text: str, delimiter: str, start: int, stop: int) -> None:
-        self._text, self._delimiter, self.place, self._stop = text, delimiter, start, stop
-        self._spaces_after_quote = re.compile(f'" +(?={re.escape(delimiter)}|$)')
-
-    def __iter__(self) -> Iterator[str]:
-        while (start := self.place) < self._stop:
-            self.place = self._text.find("\n", start, self._stop) + 1 or self._stop
-            line = self._text[start : self.place].removesuffix("\n")
-            if self._delimiter != " " and '" ' in line:  # no mistake worth stopping for
-                line = self._spaces_after_quote.sub('"', line)
-            yield line
-
-
-def split_by_csv(
+def parse_lines(
     lines: Iterable[str], delimiter: str, first_line: int = 1, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
-    """Yield the number and the cells of each row, by the full rules for quotes."""
+    """Yield the number and the cells of each row. Spaces around a quoted cell are no mistake."""
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip(" ") for line in lines)
+    else:
+        after_quote = re.compile(f'" +(?={re.escape(delimiter)}|$)')
+        lines = (after_quote.sub('"', line) for line in lines)
     ended = (f"{line}\n" for line in lines)
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = first_line
@@ -93,3 +48,36 @@ def split_by_csv(
             f"Its row {line} cannot be split into cells ({error}). Check the quotes in that "
             f"row, or set {option('delimiter')}."
         ) from None
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Yield some whole lines at a time, so that no copy of the text is made at once."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _PIECE)
+        end = len(text) if end < 0 else end
+        yield text[start:end]
+        start = end + 1
+
+
+def _quotes_hide_nothing(text: str, delimiter: str) -> bool:
+    """Whether quotes stand only around whole cells that hold no delimiter, quote or line end."""
+    ends = r"\n \t" if delimiter == " " else rf"\n\x{{{ord(delimiter):x}}}"
+    cell = rf'([ \t]*"[^"{ends}]*"[ \t]*|[^"{ends}]*)'
+    return pc.match_substring_regex(text, f"^{cell}([{ends}]{cell})*$").as_py()
+
+
+def _cut(text: str, delimiter: str, first_line: int) -> Iterator[RowBatch]:
+    for piece in _pieces(text):
+        lines = pc.split_pattern(pa.array([piece], pa.string()), "\n").flatten()
+        if delimiter == " ":
+            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+        else:
+            rows = pc.split_pattern(lines, delimiter)
+        cells = rows.flatten()
+        if '"' in piece:
+            cells = pc.ascii_trim(cells, '" \t')
+        if not piece.isascii() or any(s in piece and s != delimiter for s in " \t\v\f"):
+            cells = pc.utf8_trim_whitespace(cells)
+        yield RowBatch(cells, np.diff(rows.offsets.to_numpy()), first_line + np.arange(len(rows)))
+        first_line += len(rows)
