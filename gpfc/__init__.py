@@ -10,7 +10,7 @@ from gpfc.version import __version__ as __version__
 if TYPE_CHECKING:  # only for editors, which do not run __getattr__
     from gpfc.datasets.catalog import load_dataset as load_dataset
     from gpfc.errors import GpfcError as GpfcError
-    from gpfc.io.reading import read_table as read_table
+    from gpfc.io.read_table import read_table as read_table
     from gpfc.methods.base.loading import load as load
     from gpfc.methods.formula_classifier import FormulaClassifier as FormulaClassifier
     from gpfc.results.reading import read_results as read_results
@@ -24,7 +24,7 @@ _MODULES = {
     "load": "methods.base.loading",
     "load_dataset": "datasets.catalog",
     "read_results": "results.reading",
-    "read_table": "io.reading",
+    "read_table": "io.read_table",
     "report_tables": "report.sweep.contents",
     "sweep": "experiment.python_api",
 }

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 # What a terminal would obey and not show: control characters, and overrides of text direction.
@@ -49,6 +50,15 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> GpfcError:
 def printable(text: str) -> str:
     """Return `text` with each control character, other than tab and newline, as its escape."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Begin the message of any `GpfcError` with the file or data set that it is about."""
+    try:
+        yield
+    except GpfcError as error:
+        raise GpfcError(printable(f"{source}: {error}")) from None
 
 
 def exit_code(command: Callable[[], int | None], if_interrupted: str) -> int:

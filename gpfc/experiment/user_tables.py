@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpfc.errors import GpfcError, printable
+from gpfc.errors import GpfcError, naming, printable
 from gpfc.evaluation.dataset import Dataset
 from gpfc.io.categories import indicator_names, indicators
 from gpfc.io.counts import ready_to_normalize, sequencing_counts
@@ -82,7 +82,7 @@ def dataset_of(
     where: object, table: UserTable, test: UserTable | None, normalize: str | None, log: list[str]
 ) -> Dataset:
     """Return the data set, normalised if that is asked for, and add to `log` what was read."""
-    try:
+    with naming(where):
         counts = None if normalize == "none" else sequencing_counts(table)
         if counts and normalize:
             table = ready_to_normalize(table, counts)
@@ -98,8 +98,6 @@ def dataset_of(
         if normalize not in (None, "none"):
             X, X_test = _normalized(table, X_test, str(normalize))
         data = Dataset.of(X, table.y, table.groups)
-    except GpfcError as error:
-        raise GpfcError(printable(f"{where}: {error}")) from None
     return data.with_test_rows(X_test, test.y) if test else data
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from gpfc.errors import GpfcError, printable
+from gpfc.errors import GpfcError, naming
 from gpfc.io.formats import is_binary, read_grid
 from gpfc.io.formats.delimited import read_delimited
 from gpfc.io.formats.opening import naming_damage, read_text
@@ -23,13 +23,11 @@ def read_annotation(path: Path) -> dict[str, str]:
     The symbols are in the column with a name like `Gene Symbol`, or else in the second of two.
     The probes are in the first other column.
     """
-    try:
+    with naming(path):
         grid = _grid(path)
         first = int(0 in grid.indexes and len(grid.names) > 2 and _counts_rows(grid))
         symbols = _symbol_column(grid, first)
         pairs = zip(grid.texts(first + (symbols == first)), grid.texts(symbols), strict=True)
-    except GpfcError as error:
-        raise GpfcError(printable(f"{path}: {error}")) from None
     no_symbol = grid.missing | {"---"}
     return {probe: symbol for probe, symbol in pairs if probe and symbol.lower() not in no_symbol}
 

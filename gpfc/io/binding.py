@@ -43,12 +43,13 @@ def repeats_note(grid: Grid) -> list[str]:
 
 
 def bind(
-    grid: Grid, wanted: Sequence[str], in_formulas: Collection[str], ignored: Collection[str]
+    grid: Grid, wanted: Sequence[str], in_formulas: Collection[str] | None, ignored: Collection[str]
 ) -> None:
     """Give the grid's columns the model's names, or raise an error if one is absent or in doubt.
 
-    Only columns `in_formulas` can be in doubt. The others just add to a sample's total.
+    Only columns `in_formulas` can be in doubt; by default, all. Others just add to a total.
     """
+    in_formulas = wanted if in_formulas is None else in_formulas
     by_probe = _adopt_names_of_repeats(grid, wanted)
     _adopt_spellings(grid, wanted)
     in_doubt = [

@@ -6,27 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gpfc.errors import GpfcError
 from gpfc.io.cells import Cells
 from gpfc.io.columns import Features, all_features, sources_in, these_features
 from gpfc.io.grid import Grid
-from gpfc.io.names import find
 from gpfc.io.numbers import parse_numbers
 from gpfc.io.options import Options
-from gpfc.io.spelling import option
 from gpfc.io.targets import annotation_of
-from gpfc.wording import listed
-
-
-def named_covariates(grid: Grid, options: Options, taken: Collection[object]) -> list[str]:
-    """Return the columns and annotations that the option `covariates` means."""
-    names = list(dict.fromkeys(find(grid, name, "covariates") for name in options.covariates))
-    if clashing := [name for name in names if name in taken]:
-        raise GpfcError(
-            f"{listed(clashing)} is the target or the groups. Take it out of "
-            f"{option('covariates')}."
-        )
-    return names
 
 
 def covariate_features(grid: Grid, names: list[str], options: Options) -> Features:
@@ -52,6 +37,13 @@ def model_features(grid: Grid, wanted: list[str], options: Options) -> Features:
     features = side_by_side(own, these_features(table, list(others)))
     grid.notes += table.notes
     return features._replace(X=features.X[wanted])
+
+
+def has_non_numeric_cells(grid: Grid, wanted: Collection[str], options: Options) -> bool:
+    """Whether a column or an annotation that a model reads as numbers holds anything else."""
+    annotations = [name for name in grid.annotations if name in wanted and name not in grid.names]
+    tables = [grid, _grid_of_annotations(grid, annotations, options)] if annotations else [grid]
+    return any(own.words[:, pd.Index(own.names).isin(wanted)].any() for own in tables)
 
 
 def side_by_side(first: Features, second: Features) -> Features:

@@ -43,7 +43,7 @@ def refuse_leaks(
 ) -> None:
     """Raise one error that names every leaking column which is not among `kept`."""
     gaps_are_measured = genes_in_rows or any(map(_NOT_DETECTED.fullmatch, missing_values))
-    found = _leaks(features, y, gaps_are_measured) if 1 < y.nunique() <= _MOST_CLASSES else []
+    found = _leaks(features, y, gaps_are_measured)
     if not (leaks := {name: why for name, why in found if name not in kept}):
         return
     reasons = "; ".join(
@@ -61,6 +61,8 @@ def refuse_leaks(
 def _leaks(features: Features, y: pd.Series, gaps_are_measured: bool) -> Iterator[tuple[str, str]]:
     X, labels = features.X, y.factorize()[0]
     values, n_classes = X.to_numpy(), labels.max() + 1
+    if not 1 < n_classes <= _MOST_CLASSES:
+        return
     outcome_words = {*_ABOUT_THE_OUTCOME.split(), *words_of(str(y.name)).split()}
 
     def is_about_outcome(name: str) -> bool:

@@ -57,6 +57,8 @@ def subject_columns(
                 found[name] = values
             elif is_many and values.null_count <= len(values) / 4:
                 others[name] = values, n_levels
+    if not others and SAMPLE_NAMES in features:
+        return found
     labels = None if y is None else y.factorize()[0]
     # What follows from a subject that is already known, such as their doctor, is no evidence.
     known = [codes_of(values) for values in found.values()]
@@ -88,8 +90,8 @@ def _columns_of_codes(
     outer = {*grid.names[:_OUTER_COLUMNS], *grid.names[-_OUTER_COLUMNS:]}
     rows = some_of(len(grid), 1_000)
     has_words = grid.words[rows].any(axis=0)
-    columns = np.flatnonzero(has_words).tolist() if grid.transposed else range(len(grid.names))
-    places = {grid.names[column]: column for column in columns}
+    may_be_codes = has_words if grid.transposed else has_words | _are_whole(grid.values[rows])
+    places = {grid.names[column]: column for column in np.flatnonzero(may_be_codes).tolist()}
     for name in places | grid.annotations:
         words = words_of(name)
         is_subject = SUBJECT_NAME.fullmatch(words)
@@ -111,7 +113,7 @@ def _columns_of_codes(
             continue
         else:
             numbers = grid.values[:, column]
-        if _are_whole(numbers[rows]) and _are_whole(numbers := np.ascontiguousarray(numbers)):
+        if _are_whole(numbers := np.ascontiguousarray(numbers)):
             values = pa.array(numbers, from_pandas=True)
             if is_named or _looks_like_numbering(values):
                 yield name, values
@@ -122,8 +124,9 @@ def _tidy(texts: pa.Array, grid: Grid) -> pa.Array:
     return pc.if_else(pc.is_in(texts, pa.array(grid.missing)), None, texts)
 
 
-def _are_whole(numbers: np.ndarray) -> bool:
-    return not (np.floor(numbers) < numbers).any() and bool(np.isfinite(numbers).any())
+def _are_whole(numbers: np.ndarray) -> np.ndarray:
+    """Return for each column whether it has numbers, and only whole ones."""
+    return ~(np.floor(numbers) < numbers).any(axis=0) & np.isfinite(numbers).any(axis=0)
 
 
 def _looks_like_numbering(numbers: pa.Array) -> bool:

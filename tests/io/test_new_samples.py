@@ -88,3 +88,13 @@ def test_a_column_with_one_of_its_categories_is_ordinary(saved, capsys):
     X, _ = read_table(saved("g,sex\n1,f\n2,f\n"), columns=["sex=m"])
     assert X["sex=m"].tolist() == [0, 0]
     assert capsys.readouterr().err == "Read table.csv: 2 samples, 1 feature, 0 missing cells.\n"
+
+
+def test_a_bad_cell_is_reported_although_the_labels_file_lacks_the_new_samples(saved):
+    options = Options(labels=saved("id,y\na,x\nb,z\n", "labels.csv"))
+    assert read_new_samples(saved("id,g\nunit,mg\na,1\nb,2\n"), options, ["g"]).X.g.tolist() == [
+        1,
+        2,
+    ]
+    with pytest.raises(GpfcError, match="'mg' in row 2"):
+        read_new_samples(saved("id,g\nc,mg\nd,2\n"), options, ["g"])
