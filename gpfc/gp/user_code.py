@@ -34,7 +34,7 @@ def is_user_file(file: str) -> bool:
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     return not (
         file.startswith(("<frozen", "<string"))
-        or any(map(Path(file).is_relative_to, [*libraries, Path(__file__).parents[1]]))
+        or any(map(Path(file).is_relative_to, [*libraries, str(Path(__file__).parents[1])]))
         or any(map(_holds_installed_packages, Path(file).parents))
     )
 
