@@ -11,11 +11,11 @@ import pandas as pd
 
 from gpfc.compiled import Ints
 from gpfc.errors import GpfcError
-from gpfc.evaluation.splits import Fold, fold_testing, group_folds, places_in_class, weka_folds
+from gpfc.evaluation.splits import Fold, fold_testing, group_folds, weka_folds
 from gpfc.model.inputs import encode_labels
+from gpfc.preprocessing.stratifying import MANY_GROUPS, dealt_test_rows
 
 _FEW_CLASSES = 10
-_MANY_GROUPS = 1_000  # scikit-learn's folds take a step in Python for each
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,8 @@ class Dataset:
         """Split into folds, stratified by `labels`: this table's own, or a shuffle of them."""
         if self.groups is None:
             return weka_folds(labels, n_folds, seed)
-        if self.groups_are_found and self.groups.max() >= _MANY_GROUPS:
-            parts = (n_folds * places_in_class(labels, self.groups, seed)).astype(int)
-            return [fold_testing(parts == part) for part in range(n_folds)]
+        if self.groups_are_found and self.groups.max() >= MANY_GROUPS:
+            return list(map(fold_testing, dealt_test_rows(labels, self.groups, n_folds, seed)))
         return group_folds(labels, self.groups, n_folds, seed)
 
     def checked_folds(self, n_folds: int, seed: int, option: str) -> list[Fold]:

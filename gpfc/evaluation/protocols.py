@@ -7,7 +7,8 @@ import numpy as np
 from gpfc.compiled import Ints
 from gpfc.errors import GpfcError
 from gpfc.evaluation.dataset import Dataset
-from gpfc.evaluation.splits import Fold, fold_testing, hold_out, places_in_class
+from gpfc.evaluation.splits import Fold, fold_testing, hold_out
+from gpfc.preprocessing.stratifying import places_in_class
 
 
 class Splitting(NamedTuple):

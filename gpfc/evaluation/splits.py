@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.model_selection import GroupShuffleSplit, StratifiedGroupKFold, StratifiedShuffleSplit
 
-from gpfc.compiled import Floats, Ints
+from gpfc.compiled import Ints
 
 
 class Fold(NamedTuple):
@@ -63,22 +63,6 @@ def group_folds(labels: Ints, groups: Ints, n_folds: int, seed: int) -> list[Fol
     splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about a small class
         return [Fold(*split) for split in splitter.split(labels, labels, groups)]
-
-
-def places_in_class(labels: Ints, groups: Ints, seed: int) -> Floats:
-    """Shuffle each class's groups, and return where each row's lies among them, from 0 to 1.
-
-    Cutting those places gives stratified parts that split no group, with no loop over the groups.
-    A group with several classes counts for the rarest.
-    """
-    rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
-    sizes = np.bincount(groups)
-    classes = np.full(len(sizes), len(rarity))
-    np.minimum.at(classes, groups, rarity[labels])
-    order = np.lexsort([np.random.RandomState(seed).permutation(len(sizes)), classes])
-    middles, totals = np.empty(len(sizes)), np.bincount(classes, sizes)
-    middles[order] = np.cumsum(sizes[order]) - sizes[order] / 2
-    return ((middles - (np.cumsum(totals) - totals)[classes]) / totals[classes])[groups]
 
 
 def fold_testing(is_test: np.ndarray) -> Fold:

@@ -252,10 +252,13 @@ def test_calibration_takes_back_the_confidence_that_noise_gave():
     assert calibrated < 0.27 < 0.3 < raw  # 0.25 is the best possible
 
 
-def test_inner_folds_keep_groups_together():
-    groups = np.arange(40) // 2
-    for train, test in inner_folds(groups % 2, groups):
-        assert set(groups[train]).isdisjoint(groups[test])
+@pytest.mark.parametrize("n_groups", [20, 1500])
+def test_inner_folds_keep_groups_together_and_share_out_a_rare_class(n_groups):
+    groups = np.arange(2 * n_groups) // 2
+    folds = inner_folds(labels := (groups < 5) * 1, groups)
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(groups)))
+    for train, test in folds:
+        assert set(groups[train]).isdisjoint(groups[test]) and labels[test].sum() == 2
 
 
 def test_a_covariate_is_always_in_the_model_and_is_not_normalised(counts):

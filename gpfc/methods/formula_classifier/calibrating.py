@@ -17,19 +17,26 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from gpfc.classifiers.logistic import Logistic
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
+from gpfc.preprocessing.stratifying import MANY_GROUPS, dealt_test_rows
 
 INNER_FOLDS = 5
 _LEAST_SLOPE = 0.01  # above 0, so that calibration never reverses or erases the samples' order
 
 
-def inner_folds(labels: Ints, groups: np.ndarray | None) -> list[tuple[Ints, Ints]]:
+def _stratified_folds(labels: Ints, groups: Ints | None, n_folds: int) -> list[tuple[Ints, Ints]]:
+    if groups is not None and groups.max() >= MANY_GROUPS:
+        tested = dealt_test_rows(labels, groups, n_folds, seed=0)
+        return [(np.flatnonzero(~is_test), np.flatnonzero(is_test)) for is_test in tested]
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a small class
+        return list(kind(n_folds, shuffle=True, random_state=0).split(labels, labels, groups))
+
+
+def inner_folds(labels: Ints, groups: Ints | None) -> list[tuple[Ints, Ints]]:
     """Return the training and test rows of folds in which every class can be trained on."""
     units = np.arange(len(labels)) if groups is None else groups
     n_folds = min(INNER_FOLDS, *(len(set(units[labels == label])) for label in set(labels)))
-    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-    splitter = kind(max(n_folds, 2), shuffle=True, random_state=0)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a small class
-        folds = list(splitter.split(labels, labels, groups)) if n_folds > 1 else []
+    folds = _stratified_folds(labels, groups, n_folds) if n_folds > 1 else []
     if not folds or any(set(labels[train]) != set(labels) for train, _ in folds):
         raise GpfcError(
             "Calibration and a wanted sensitivity use an inner cross-validation, and a class has "
