@@ -13,7 +13,6 @@ from gpfc.classifiers.base import Predictions
 from gpfc.compiled import Floats, Ints
 from gpfc.errors import GpfcError
 
-TREES = {"cart": "SimpleCart", "reptree": "REPTree", "bftree": "BFTree"}
 _DEBIAN_JAR = Path("/usr/share/java/weka.jar")
 _JAVA_OPTIONS = (
     "-Xrs",  # leaves signals to Python

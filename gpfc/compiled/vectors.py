@@ -6,6 +6,7 @@ CPU. Positions are in a C-contiguous array's flat order, and nothing checks them
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -151,6 +152,17 @@ def lesser(a: Vector, b: Vector) -> Vector:
 @helper
 def greater(a: Vector, b: Vector) -> Vector:
     return where_less(b, a, a, b)
+
+
+@intrinsic
+def sum_of_lanes(_typing: Any, vector: Any) -> Any:
+    """The lanes are added one after another, from the first."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        lanes = (builder.extract_element(arguments[0], lane) for lane in _EACH_LANE)
+        return reduce(builder.fadd, lanes, ir.DoubleType()(0.0))
+
+    return types.float64(vector), emit
 
 
 def _extreme(comparison: str) -> Any:

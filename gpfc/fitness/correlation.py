@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gpfc.compiled import Floats, Ints, allocating_kernel, helper
+from gpfc.compiled import Floats, Ints, allocating_kernel
 from gpfc.compiled.elementary import log1p
-from gpfc.compiled.vectors import LANES, load, splat, store
+from gpfc.compiled.vectors import LANES, load, splat, store, sum_of_lanes
 
 _ROUNDING = 1e-24  # a variance below this is a rounding error, as in `a + b - b - a`
 
@@ -37,14 +37,6 @@ def largest_by_chance(n_tries: float) -> float:
     return float(2 * log1p(np.array(float(n_tries))))
 
 
-@helper
-def _total(lanes: Floats) -> float:
-    total = 0.0
-    for value in lanes:
-        total += value
-    return total
-
-
 @allocating_kernel
 def _moments(rows: Floats, centred: Floats) -> tuple[Floats, Floats]:
     """The sums of products with the target, and of squares, about each row's mean."""
@@ -68,5 +60,6 @@ def _moments(rows: Floats, centred: Floats) -> tuple[Floats, Floats]:
             lanes[0, 0] += value
             lanes[1, 0] += value * centred[i]
             lanes[2, 0] += value * value
-        products[k], squares[k] = _total(lanes[1]), _total(lanes[2]) - _total(lanes[0]) ** 2 / n
+        products[k] = sum_of_lanes(load(lanes, LANES))
+        squares[k] = sum_of_lanes(load(lanes, 2 * LANES)) - sum_of_lanes(load(lanes, 0)) ** 2 / n
     return products, squares

@@ -96,7 +96,7 @@ class Regressions:
 
 
 def _terms(related: Floats) -> Floats:
-    """Add the products to `related[place, ...]`. Their factors are cut off, to limit outliers."""
+    """Add the products to `related[rank, ...]`. Their factors are cut off, to limit outliers."""
     factors = related.clip(-_LARGEST_FACTOR, _LARGEST_FACTOR)
     return np.concatenate([related, factors[_LEFT] * factors[_RIGHT]])
 
@@ -113,14 +113,14 @@ def _related(
     n_known, related = is_complete.sum(axis=1), np.full((len(targets), N_RELATED), NONE)
     by_chance = 2 * log1p(np.array(len(is_known), float))  # the largest of so many chi-squares
     closeness[each, targets], closest = 0, np.zeros(len(targets))
-    for place in range(N_RELATED):
+    for rank in range(N_RELATED):
         best = closeness.argmax(axis=1)
         r_squared = np.square(closeness[each, best] / lengths[targets])
         closeness[each, best] = 0
         left = is_complete & is_known[best]
-        least = np.maximum(_SAMPLES_PER_FEATURE * (place + 2), _LEAST_COMPLETE * n_known)
+        least = np.maximum(_SAMPLES_PER_FEATURE * (rank + 2), _LEAST_COMPLETE * n_known)
         is_taken = (r_squared * n_known > by_chance) & (left.sum(axis=1) >= least)
-        related[is_taken, place], is_complete[is_taken] = best[is_taken], left[is_taken]
+        related[is_taken, rank], is_complete[is_taken] = best[is_taken], left[is_taken]
         closest = np.maximum(closest, r_squared * is_taken)
     return related, is_complete, closest
 

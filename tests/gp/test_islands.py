@@ -60,7 +60,7 @@ def test_the_best_move_one_island_on_after_every_interval():
 def test_a_migrant_brings_its_trees_with_its_score():
     executors = LocalExecutors()
     list(evolve(on_islands(migration_interval=1), executors))
-    for island in executors.shards[0].kept.values():
+    for island in executors.shards[0].islands.values():
         individuals = as_lists(island.individuals)
         assert island.scores.fitness.tolist() == [evaluate(t, COLUMNS).max() for t in individuals]
 

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -150,7 +151,7 @@ def test_a_stored_model_needs_the_related_columns_and_no_others(classifier, tabl
 def test_probability_bounds_hold_the_prediction_and_any_value_in_the_training_range(
     classifier, table
 ):
-    X = table[0]
+    X, classifier = table[0], copy(classifier).set_params(on_unlike="warn")
     for new in X, X + 5:  # the second table's intervals lie outside the training range
         lower, upper = classifier.predict_proba_bounds(new)
         for filled in new, new.fillna(X.min()), new.fillna(X.max()):

@@ -1,7 +1,8 @@
 """The island model: parts of the population evolve alone, and their best individuals migrate.
 
 The islands form a ring. Every `migration_interval` generations, copies of each island's fittest
-replace the least fit of the next. A host holds whole islands, and is called once per interval.
+replace the least fit of the next. Each executor's shard holds whole islands, and is called once per
+interval.
 """
 
 from collections.abc import Iterator, Mapping
@@ -26,8 +27,8 @@ _MOST_GENERATIONS_PER_CALL = 20  # so that progress is shown between rare migrat
 _NO_SCORES = Scores(np.empty(0))
 
 
-class Group(NamedTuple):
-    """Scored individuals: an island, or the migrants from one."""
+class Scored(NamedTuple):
+    """Individuals with their scores: an island, or the migrants from one."""
 
     individuals: Population
     scores: Scores
@@ -38,9 +39,9 @@ class Group(NamedTuple):
         """Return the places from the fittest on. The lowest slot wins a tie."""
         return np.lexsort((self.slots, -self.scores.fitness))
 
-    def at(self, places: Ints) -> "Group":
+    def at(self, places: Ints) -> "Scored":
         individuals = population.take(self.individuals, places)
-        return Group(individuals, rows_of(self.scores, places), *(a[places] for a in self[2:]))
+        return Scored(individuals, rows_of(self.scores, places), *(a[places] for a in self[2:]))
 
 
 def most_islands(population_size: int, elitism: int) -> int:
@@ -48,21 +49,21 @@ def most_islands(population_size: int, elitism: int) -> int:
     return max(1, population_size // (elitism + 1))
 
 
-def count_of(search: Search) -> int:
+def n_islands(search: Search) -> int:
     """A method may give some of its searches a population that is too small for all islands."""
     return min(search.islands, most_islands(search.population_size, search.elitism))
 
 
 def generations(search: Search, executors: Executors) -> Iterator[list[ShardReport]]:
     """Yield each generation's reports, in the order of the islands and without their scores."""
-    count, interval, first = count_of(search), search.migration_interval, 0
+    count, interval, first = n_islands(search), search.migration_interval, 0
     held: list[range] = []
-    arrivals: dict[int, Group] = {}
+    arrivals: dict[int, Scored] = {}
     while first < search.generations:
-        moved: dict[int, Group] = {}
+        moved: dict[int, Scored] = {}
         parts = split(count, len(executors))
         if parts != held:  # at first, and when executors have joined
-            for islands in executors.each(_give_up, [() for _ in held]) if held else []:
+            for islands in executors.each(_islands_of, [() for _ in held]) if held else []:
                 moved |= islands
             executors.hold(search, held := parts)
         next_migration = -(-max(first, 1) // interval) * interval
@@ -77,35 +78,35 @@ def generations(search: Search, executors: Executors) -> Iterator[list[ShardRepo
         first = stop
 
 
-def _give_up(host: Shard) -> dict[int, Group]:
-    return host.kept
+def _islands_of(shard: Shard) -> dict[int, Scored]:
+    return shard.islands
 
 
 def _evolve_all(
-    host: Shard,
+    shard: Shard,
     islands: range,
     numbers: range,
-    moved: Mapping[int, Group],
-    arrivals: Mapping[int, Group],
-) -> list[tuple[list[ShardReport], Group]]:
-    """Run some generations on each of a host's islands. Return its reports and its migrants."""
-    search, results = host.search, []
-    count = count_of(search)
+    moved: Mapping[int, Scored],
+    arrivals: Mapping[int, Scored],
+) -> list[tuple[list[ShardReport], Scored]]:
+    """Run some generations on each of a shard's islands. Return its reports and its migrants."""
+    search, results = shard.search, []
+    count = n_islands(search)
     n_migrants = max(1, int(MIGRATING_SHARE * (search.population_size // count)))
-    host.kept |= moved
+    shard.islands |= moved
     for k in islands:
-        island = host.kept.get(k)
+        island = shard.islands.get(k)
         if island and k in arrivals:
-            island = _settled(arrivals[k], island, search)
-        reports, island = _evolve(host.sibling(_search_of(k, search)), island, numbers)
-        host.kept[k] = island
+            island = _with_migrants(arrivals[k], island, search)
+        reports, island = _evolve(shard.sibling(_search_of(k, search)), island, numbers)
+        shard.islands[k] = island
         results.append((reports, island.at(island.ranked()[:n_migrants])))
     return results
 
 
 def _search_of(island: int, search: Search) -> Search:
     """An island has its own seed and elites, and its share of the population."""
-    size = len(split(search.population_size, count_of(search))[island])
+    size = len(split(search.population_size, n_islands(search))[island])
     start, stop = search.breeding.neighbours
     neighbours = start, min(size, start + (stop - start) * size // search.population_size)
     return replace(
@@ -116,12 +117,12 @@ def _search_of(island: int, search: Search) -> Search:
     )
 
 
-def _settled(migrants: Group, island: Group, search: Search) -> Group:
+def _with_migrants(migrants: Scored, island: Scored, search: Search) -> Scored:
     """Return the island with the migrants in the slots of its least fit."""
     size, n_migrants = len(island.slots), len(migrants.slots)
     places, least_fit = np.arange(size), island.ranked()[-n_migrants:]
     places[least_fit] = np.arange(size, size + n_migrants)
-    both = Group(
+    both = Scored(
         population.concatenate([island.individuals, migrants.individuals]),
         scores.concatenate([island.scores, migrants.scores], search.fitness),
         np.concatenate([island.sizes, migrants.sizes]),
@@ -130,7 +131,9 @@ def _settled(migrants: Group, island: Group, search: Search) -> Group:
     return both.at(places)
 
 
-def _evolve(shard: Shard, island: Group | None, numbers: range) -> tuple[list[ShardReport], Group]:
+def _evolve(
+    shard: Shard, island: Scored | None, numbers: range
+) -> tuple[list[ShardReport], Scored]:
     search, reports = shard.search, []
     for number in numbers:
         if island is None:
@@ -140,7 +143,7 @@ def _evolve(shard: Shard, island: Group | None, numbers: range) -> tuple[list[Sh
             shard.population, nobody = island.individuals, population.empty(search.breeding.n_trees)
             inherited = rows_of(island.scores, parents[:, 0])
             report = shard.advance(number, slots, nobody, parents, inherited)
-        island = Group(shard.population, report.scores, report.sizes, slots)
+        island = Scored(shard.population, report.scores, report.sizes, slots)
         reports.append(report._replace(scores=_NO_SCORES))
         if search.is_solved_at(report.best_fitness):
             break

@@ -35,7 +35,7 @@ def evolve(search: Search, executors: Executors) -> Iterator[Generation]:
     """Run a search, and yield its state after every generation."""
     if search.islands > 1 and search.adaptation:
         raise GpfcError("A search whose fitness adapts has one population. Set islands=1.")
-    model = islands.generations if islands.count_of(search) > 1 else _generations
+    model = islands.generations if islands.n_islands(search) > 1 else _generations
     archive = Archive()
     for number, reports in enumerate(model(search, executors)):
         if search.adaptation or not number:  # an adapted fitness differs from the earlier ones
@@ -57,7 +57,7 @@ def evolve(search: Search, executors: Executors) -> Iterator[Generation]:
 
 
 def _generations(search: Search, executors: Executors) -> Iterator[list[ShardReport]]:
-    """Evolve one population, with a shard on each host, and yield each generation's reports."""
+    """Evolve one population, with a shard on each executor, and yield each generation's reports."""
     held, slots = split(search.population_size, len(executors)), np.arange(search.population_size)
     executors.hold(search, held)
     reports: list[ShardReport] = executors.each(Shard.start, [() for _ in held])

@@ -50,7 +50,7 @@ class Shard:
         n_values = _BATCH_VALUES // (8 if n_samples > _TALL else 1)
         self._outputs = np.empty((max(n_trees, n_values // n_samples), n_samples))
         self._variation = import_module(ENGINES[search.engine])
-        self.kept: dict[int, Any] = {}  # for the island model, between its calls
+        self.islands: dict[int, Any] = {}  # what the island model keeps here between its calls
 
     def sibling(self, search: Search) -> "Shard":
         """Return a shard for all of a search over the same columns. It shares working memory."""

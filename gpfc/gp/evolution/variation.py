@@ -199,9 +199,9 @@ def breed(
     the donor, mutation grows it, and reproduction changes nothing. A neighbour is a mutation
     that puts a leaf in place of a leaf.
     """
-    genes, bounds, n_trees = pool
+    old_nodes, old_starts, n_trees = pool
     starts = np.zeros(len(parents) * n_trees + 1, np.int64)
-    nodes = np.empty((2 * len(genes) // len(bounds) + 8) * len(starts), np.int32)
+    nodes = np.empty((2 * len(old_nodes) // len(old_starts) + 8) * len(starts), np.int32)
     stream, stack = np.empty(1, np.uint64), np.empty(_STACK_SIZE, np.int64)
     grown = np.empty(largest_size(primitives.functions, breeding.mutation_depth), np.int32)
     for child in range(len(parents)):
@@ -216,19 +216,20 @@ def breed(
         elif operator < breeding.crossover_rate:
             k = donor * n_trees
             k += changed if breeding.pairs_by_place else random_streams.below(stream, n_trees)
-            root = bounds[k] + _pick_node(genes[bounds[k] : bounds[k + 1]], inner_rate, stream)
-            subtree = genes[root : subtree_end(genes, root)]
+            donor_tree = old_nodes[old_starts[k] : old_starts[k + 1]]
+            root = _pick_node(donor_tree, inner_rate, stream)
+            subtree = donor_tree[root : subtree_end(donor_tree, root)]
         if changed >= 0 and not len(subtree):
             leaf_rate = breeding.leaf_rate
             size = _random_tree(grown, changed, depth, leaf_rate, primitives, stream, stack)
             subtree = grown[:size]
 
         used = starts[child * n_trees]
-        needed = bounds[parent + n_trees] - bounds[parent] + len(subtree)
+        needed = old_starts[parent + n_trees] - old_starts[parent] + len(subtree)
         if used + needed > len(nodes):
             nodes = _with_room(nodes, used, needed)
         for t in range(n_trees):
-            tree = genes[at(bounds, parent + t) : at(bounds, parent + t + 1)]
+            tree = old_nodes[at(old_starts, parent + t) : at(old_starts, parent + t + 1)]
             if t == changed:
                 root = _pick_node(tree, inner_rate, stream)
                 used += _graft(tree, root, subtree, nodes[used:], breeding.max_depth, stack)

@@ -29,8 +29,8 @@ class PythonInterpreter:
         self._functions |= {node: function.on_samples for node, function in custom.items()}
 
     def __call__(self, population: "Population", trees: Ints, outputs: Floats) -> None:
-        genes, starts, _ = population
-        self.fill([genes[starts[k] : starts[k + 1]] for k in trees], outputs)
+        all_nodes, starts, _ = population
+        self.fill([all_nodes[starts[k] : starts[k + 1]] for k in trees], outputs)
 
     def fill(self, trees: Sequence[Ints], outputs: Floats) -> None:
         with np.errstate(all="ignore"):

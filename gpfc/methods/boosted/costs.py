@@ -17,7 +17,7 @@ _TOO_LARGE = 1e6  # for each node beyond the limit
 
 @dataclass(frozen=True)
 class Costs:
-    """Each choice that was made in a tree has a price, since each can fit noise.
+    """Each choice that was made in a tree has a cost, since each can fit noise.
 
     A subtree that another term already has costs little, so that terms can build on one another.
     """
@@ -35,7 +35,7 @@ class Costs:
     def of(cls, n_columns: int, parsimony: float, free_constants: frozenset[int]) -> "Costs":
         """A column costs about what the best of so many would gain by chance."""
         column = largest_by_chance(max(3, n_columns - 1))
-        column, function, constant = (parsimony * price for price in (column, _FUNCTION, _CONSTANT))
+        column, function, constant = (parsimony * cost for cost in (column, _FUNCTION, _CONSTANT))
         return cls(column, function, constant, parsimony, free_constants)
 
     def beside(self, others: Sequence[Tree]) -> "Costs":
@@ -83,9 +83,9 @@ class LeafCosts:
         starts = population.starts[trees]
         lengths = population.starts[trees + 1] - starts
         shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-        genes = population.nodes[shifts + np.arange(lengths.sum())]
-        leaves, owners = np.maximum(genes, 0), np.repeat(np.arange(len(trees)), lengths)
-        others = np.where(nodes.is_constant(genes), self.costs.constant, self.costs.function)
-        sizes = np.bincount(owners, np.where(genes >= 0, self.leaf_sizes[leaves], 1))
-        costs = np.bincount(owners, np.where(genes >= 0, self.leaf_costs[leaves], others))
+        all_nodes = population.nodes[shifts + np.arange(lengths.sum())]
+        leaves, owners = np.maximum(all_nodes, 0), np.repeat(np.arange(len(trees)), lengths)
+        others = np.where(nodes.is_constant(all_nodes), self.costs.constant, self.costs.function)
+        sizes = np.bincount(owners, np.where(all_nodes >= 0, self.leaf_sizes[leaves], 1))
+        costs = np.bincount(owners, np.where(all_nodes >= 0, self.leaf_costs[leaves], others))
         return costs + _TOO_LARGE * np.maximum(sizes - self.max_nodes, 0)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gpfc.compiled import Floats, Ints, allocating_kernel, helper
-from gpfc.compiled.vectors import LANES, Vector, load, splat, store
+from gpfc.compiled import Floats, Ints, allocating_kernel
+from gpfc.compiled.vectors import LANES, load, splat, store, sum_of_lanes
 from gpfc.methods.boosted.algebra import dot_products, ridge_inverse, weighted_sums
 
 _ROUNDING = 1e-18  # a formula whose variance is below this is constant
@@ -58,27 +58,18 @@ def squared_scales(outputs: Floats) -> Floats:
     return _moments(outputs, np.ones(outputs.shape[1]))[2]
 
 
-@helper
-def _sum_of_lanes(vector: Vector, lanes: Floats) -> float:
-    store(lanes, 0, vector)
-    total = 0.0
-    for lane in range(LANES):
-        total += lanes[lane]
-    return total
-
-
 @allocating_kernel
 def _moments(outputs: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the centred rows, their weighted sums of squares, and their squared scales."""
     count, n = outputs.shape
     centred, information, scales = np.empty((count, n)), np.empty(count), np.empty(count)
-    whole, lanes = n - n % LANES, np.empty(LANES)
+    whole = n - n % LANES
     for k in range(count):
         row, out = outputs[k], centred[k]
         totals = weighted = seconds = fourths = splat(0.0)
         for i in range(0, whole, LANES):
             totals = totals + load(row, i)
-        total = _sum_of_lanes(totals, lanes)
+        total = sum_of_lanes(totals)
         for i in range(whole, n):
             total += row[i]
         mean = total / n
@@ -88,8 +79,8 @@ def _moments(outputs: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
             squares = values * values
             weighted = weighted + squares * load(weights, i)
             seconds, fourths = seconds + squares, fourths + squares * squares
-        information[k] = _sum_of_lanes(weighted, lanes)
-        second, fourth = _sum_of_lanes(seconds, lanes), _sum_of_lanes(fourths, lanes)
+        information[k] = sum_of_lanes(weighted)
+        second, fourth = sum_of_lanes(seconds), sum_of_lanes(fourths)
         for i in range(whole, n):
             out[i] = row[i] - mean
             square = out[i] * out[i]

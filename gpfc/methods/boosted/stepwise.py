@@ -39,8 +39,8 @@ class Stepwise:
         self._max_terms = builder.settings["max_formulas"]
         free = frozenset([terms.ZERO, terms.ONE, *(tree[-1] for tree in model.table.positives)])
         n_columns, parsimony = len(builder.columns), builder.settings["parsimony"]
-        self._prices = Costs.of(n_columns, discount * parsimony, free)
-        self._full_prices = Costs.of(n_columns, parsimony, free)
+        self._current_costs = Costs.of(n_columns, discount * parsimony, free)
+        self._full_costs = Costs.of(n_columns, parsimony, free)
         self._weights_cost = _CLASS_COST * max(0, len(model.regression.coefficients) - 2)
         self._tried: set[Tree] = set()
         self._last_refined: dict[Tree, int] = {}
@@ -60,7 +60,7 @@ class Stepwise:
                 self._refine(
                     min(self.model.found, key=lambda t: self._last_refined.get(t, -1)), number
                 )
-        self._prices = self._full_prices
+        self._current_costs = self._full_costs
         self.model = self._pruned(self.model)
 
     def description_length(self) -> float:
@@ -71,7 +71,7 @@ class Stepwise:
         return np.array([self._cost(tree, model) for tree in model.found])
 
     def _costs(self, model: AdditiveModel, excepted: Tree | None) -> Costs:
-        return self._prices.beside([tree for tree in model.found if tree != excepted])
+        return self._current_costs.beside([tree for tree in model.found if tree != excepted])
 
     def _cost(self, tree: Tree, model: AdditiveModel) -> float:
         return self._costs(model, tree)(tree) + self._weights_cost

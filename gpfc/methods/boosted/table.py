@@ -73,6 +73,6 @@ class WorkingColumns:
         """Return `values[tree, sample]`."""
         outputs = np.empty((len(trees), self.columns.shape[1]))
         starts = np.cumsum([0, *map(len, trees)], dtype=np.int64)
-        genes = np.array([node for tree in trees for node in tree], np.int32)
-        self._interpreter(Population(genes, starts, 1), np.arange(len(trees)), outputs)
+        all_nodes = np.array([node for tree in trees for node in tree], np.int32)
+        self._interpreter(Population(all_nodes, starts, 1), np.arange(len(trees)), outputs)
         return outputs
