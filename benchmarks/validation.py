@@ -20,8 +20,11 @@ import gpfc
 from gpfc.classifiers.base import Predictions
 from gpfc.evaluation.cross_validation import cross_validate
 from gpfc.evaluation.dataset import Dataset
-from gpfc.evaluation.estimate import Protocol, cross_validated, held_out, permutation_p_value
+from gpfc.evaluation.estimate import cross_validated
+from gpfc.evaluation.held_out import held_out
 from gpfc.evaluation.performance import performance
+from gpfc.evaluation.permutations import permutation_p_value
+from gpfc.evaluation.protocols import EstimateSettings
 from gpfc.methods.base.state import model_of
 
 DESIGNS = [  # the classes' sizes, the columns, the classes' distance, a group's size, the tables
@@ -108,7 +111,7 @@ def cv_coverage(_):
             data = normal_classes(random, sizes, n_features, distance, group_size)
             model = model_of(classifier().fit(data.X, data.labels))
             tested = model.classify(new.X[model.required()].to_numpy())
-            estimated = held_out(classifier(), data, Protocol().splits(data))[0]
+            estimated = held_out(classifier(), data, EstimateSettings().splits(data))[0]
             yield estimated, performance(new.labels, [tested])
 
     for seed, design in enumerate(DESIGNS):
@@ -121,9 +124,11 @@ def noise(_):
     random, n_significant = np.random.default_rng(0), 0
     for seed in range(200):
         data = normal_classes(random, (15, 15), 40, 0.0)
-        observed = cross_validate(classifier(), data, Protocol(2, seed=seed).splits(data)[0])
+        observed = cross_validate(
+            classifier(), data, EstimateSettings(2, seed=seed).splits(data)[0]
+        )
         # None of 20 permutations may be as good, which the first few often settle.
-        protocols = (Protocol(2, n_permutations=n, seed=seed) for n in (1, 4, 20))
+        protocols = (EstimateSettings(2, n_permutations=n, seed=seed) for n in (1, 4, 20))
         n_significant += all(
             permutation_p_value(classifier(), data, own, observed) == 1 / (own.n_permutations + 1)
             for own in protocols
@@ -137,7 +142,7 @@ def growth(_):
     for n_samples in 300, 6_250, 25_000, 100_000:  # the first loads the kernels
         data = normal_classes(random, [n_samples // 2] * 2, 10, 2.0)
         model, began = model_of(classifier().fit(data.X, data.labels)), time.process_time()
-        cross_validated(classifier(), model, data, Protocol())
+        cross_validated(classifier(), model, data, EstimateSettings())
         print(f"{n_samples:,} rows: {time.process_time() - began:.1f} s", flush=True)
 
 

@@ -16,8 +16,10 @@ from gpfc.cli.fit_settings import unfitted_classifier
 from gpfc.cli.outputs import MODEL, require_writable
 from gpfc.cli.validation_outputs import VALIDATION_OUTPUTS, present
 from gpfc.errors import GpfcError, printable
+from gpfc.evaluation.compared import baseline_seconds
 from gpfc.evaluation.dataset import Dataset
-from gpfc.evaluation.estimate import Protocol, baseline_seconds, cross_validated
+from gpfc.evaluation.estimate import cross_validated
+from gpfc.evaluation.protocols import EstimateSettings
 from gpfc.io.counts import ready_to_normalize, sequencing_counts
 from gpfc.io.reading import UserTable, read
 from gpfc.methods.base.context import searching
@@ -79,13 +81,13 @@ def with_normalization(table: UserTable, asked: str) -> tuple[UserTable, str | N
     return ready_to_normalize(table, counts), "cpm" if asked == "auto" else asked
 
 
-def _protocol(options: argparse.Namespace, data: Dataset) -> Protocol | None:
+def _protocol(options: argparse.Namespace, data: Dataset) -> EstimateSettings | None:
     if options.no_estimate:
         for name in "report", "json", "predictions", "permutations", "sizes":
             if getattr(options, name):
                 raise GpfcError(f"--{name} needs the estimate. Leave out --no-estimate.")
         return None
-    protocol = Protocol(
+    protocol = EstimateSettings(
         options.folds, options.repeats, options.permutations, options.sizes, options.seed
     )
     try:

@@ -4,7 +4,6 @@ import warnings
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
@@ -17,9 +16,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gpfc.classifiers.logistic import fitted_regression
 from gpfc.compiled import Floats, Ints
+from gpfc.methods.base.declared import DeclaredEstimator, checked_values
 from gpfc.model.inputs import encode_labels
 from gpfc.preprocessing.scaling import SCALINGS, Scaler
-from gpfc.validation import checked_value, one_of
+from gpfc.validation import Positive, one_of
 
 _FEATURES_PER_CLASS = 20
 _MOST_CANDIDATES = 1_500  # the path is followed among the features most correlated with the classes
@@ -27,14 +27,20 @@ _PENALTY_SHARES = 0.9 ** np.arange(1, 50)  # of the least penalty that selects n
 _SQUASH_WIDTH = 1.875  # mean absolute deviations, or 1.5 standard deviations of a normal feature
 
 
-class AllFeatures(TransformerMixin, BaseEstimator):
+class _Baseline(DeclaredEstimator):
+    def checked_parameters(self) -> dict[str, Any]:
+        return checked_values(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class AllFeatures(TransformerMixin, _Baseline):
     """Scale every feature and construct none. This is `method=baseline`."""
 
-    def __init__(self, scaling: str = "standard") -> None:
-        self.scaling = scaling
-
-    def checked_parameters(self) -> dict[str, Any]:
-        return {"scaling": checked_value("scaling", Annotated[str, one_of(SCALINGS)], self.scaling)}
+    scaling: Annotated[str, one_of(SCALINGS)] = "standard"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.scaler_ = Scaler.fit(self.checked_parameters()["scaling"], np.asarray(X, float).T)
@@ -43,11 +49,8 @@ class AllFeatures(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Floats:
         return self.scaler_(np.asarray(X, float).T).T
 
-    def __sklearn_tags__(self) -> Tags:
-        return _allowing_nan(super().__sklearn_tags__())
 
-
-class ElasticNetPanel(ClassifierMixin, BaseEstimator):
+class ElasticNetPanel(ClassifierMixin, _Baseline):
     """Logistic regression on the first features that enter the path of an elastic net.
 
     Missing values become the training median, and tanh squashes each feature round its median, so
@@ -74,12 +77,10 @@ class ElasticNetPanel(ClassifierMixin, BaseEstimator):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    def __init__(self, max_features: int | None = None) -> None:
-        self.max_features = max_features
+    max_features: Positive | None = None
 
-    def checked_parameters(self) -> dict[str, Any]:
-        kind = Annotated[int, Field(ge=1)] | None
-        return {"max_features": checked_value("max_features", kind, self.max_features)}
+    def __init__(self, max_features: int | None = None) -> None:  # so that it may be positional
+        self.max_features = max_features
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the features, and train the logistic regression on them."""
@@ -106,14 +107,6 @@ class ElasticNetPanel(ClassifierMixin, BaseEstimator):
         """Return each row's most probable class."""
         labels = self.predict_proba(X).argmax(axis=1)
         return self.classes_[labels]
-
-    def __sklearn_tags__(self) -> Tags:
-        return _allowing_nan(super().__sklearn_tags__())
-
-
-def _allowing_nan(tags: Tags) -> Tags:
-    tags.input_tags.allow_nan = True
-    return tags
 
 
 class _Squash(TransformerMixin, BaseEstimator):

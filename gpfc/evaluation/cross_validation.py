@@ -29,7 +29,7 @@ Classifier = Callable[[Floats, Ints, int, Floats], Predictions]
 ITSELF = "itself"  # stands for the classifier of a method that is a classifier
 
 
-class Outcome(NamedTuple):
+class ClassifierResult(NamedTuple):
     """What one classifier predicts for a fold, from one feature set."""
 
     feature_set: str
@@ -43,7 +43,7 @@ class Outcome(NamedTuple):
 class FoldResult(NamedTuple):
     fitted: BaseEstimator
     fit_seconds: float
-    outcomes: list[Outcome]
+    by_classifier: list[ClassifierResult]
 
 
 class _Split(NamedTuple):
@@ -80,12 +80,12 @@ def evaluate_fold(
         seconds = time.perf_counter() - began
         if estimators.classifies(fitted):
             return FoldResult(fitted, seconds, [_by_itself(fitted, split)])
-        outcomes = [
+        results = [
             _by_classifier(name, classifier, features, split)
             for features in _feature_sets(fitted, transformed, split)
             for name, classifier in classifiers.items()
         ]
-    return FoldResult(fitted, seconds, outcomes)
+    return FoldResult(fitted, seconds, results)
 
 
 def cross_validate(
@@ -104,7 +104,7 @@ def cross_validate(
     for fold in folds:
         result = evaluate_fold(method, data, fold, {"": classifier} if classifier else {})
         after_fit(result.fitted)
-        parts.append(result.outcomes[0].test)
+        parts.append(result.by_classifier[0].test)
     probabilities = [part.probabilities for part in parts if part.probabilities is not None]
     pooled = Predictions(
         np.concatenate([part.labels for part in parts]),
@@ -143,18 +143,18 @@ def _feature_sets(
         yield _FeatureSet(name, n_inputs, train, test)
 
 
-def _by_itself(fitted: BaseEstimator, split: _Split) -> Outcome:
+def _by_itself(fitted: BaseEstimator, split: _Split) -> ClassifierResult:
     test, accuracy = estimators.predict(fitted, split.X_test, split.n_classes), None
     if split.score_training_rows:
         accuracy = float(np.mean(fitted.predict(split.X_train) == split.y_train))
     n_features = estimators.n_features_used(fitted, split.X_train.shape[1])
     n_inputs = estimators.n_inputs_used(fitted, split.X_train.shape[1])
-    return Outcome("full", ITSELF, n_features, n_inputs, test, accuracy)
+    return ClassifierResult("full", ITSELF, n_features, n_inputs, test, accuracy)
 
 
 def _by_classifier(
     name: str, classifier: Classifier, features: _FeatureSet, split: _Split
-) -> Outcome:
+) -> ClassifierResult:
     train, test = padded(features.train), padded(features.test)
     queries = np.vstack([test, train]) if split.score_training_rows else test
     # The memory layout fixes the order of sums, and so how a classifier breaks exact ties.
@@ -164,7 +164,7 @@ def _by_classifier(
         accuracy = float(np.mean(predicted.labels[len(test) :] == split.y_train))
     on_test = _rows_of(predicted, slice(len(test)))
     n_features = features.train.shape[1]
-    return Outcome(features.name, name, n_features, features.n_inputs, on_test, accuracy)
+    return ClassifierResult(features.name, name, n_features, features.n_inputs, on_test, accuracy)
 
 
 def _rows_of(predictions: Predictions, rows: slice | Ints) -> Predictions:

@@ -1,27 +1,64 @@
-"""Measures of how well predictions match the true labels."""
+"""The metrics: how well predictions match the true labels. Each is defined here and only here.
+
+A sweep stores some of them for each test fold, and a report computes the others from the stored
+predictions. `performance` adds confidence intervals.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from gpfc.classifiers.base import Predictions
 from gpfc.compiled import Floats, Ints
-from gpfc.fitness.balanced_accuracy import balanced_accuracy
+from gpfc.errors import unknown
+from gpfc.fitness.balanced_accuracy import balanced_accuracy as mean_recall
 
 
 def measures(actual: Ints, predictions: Predictions) -> dict[str, float | None]:
-    """Return the accuracy, the balanced accuracy, the AUC and the log loss.
-
-    The balanced accuracy and the AUC average over the classes that `actual` holds.
-    """
-    correct, n_classes = predictions.labels == actual, predictions.scores.shape[1]
-    hits = np.bincount(actual[correct], minlength=n_classes)
-    class_sizes = np.bincount(actual, minlength=n_classes)
+    """Return the metrics that a sweep stores for one test fold."""
     return {
-        "accuracy": float(correct.mean()),
-        "balanced_accuracy": float(balanced_accuracy(hits, class_sizes)),
+        "accuracy": float(np.mean(predictions.labels == actual)),
+        "balanced_accuracy": balanced_accuracy(actual, predictions.labels),
         "auc": auc(actual, predictions.scores),
         "log_loss": log_loss(actual, predictions.probabilities),
     }
+
+
+def balanced_accuracy(actual: Ints, predicted: Ints) -> float:
+    """Return the mean recall of the classes that `actual` holds."""
+    class_sizes = np.bincount(actual)
+    hits = np.bincount(actual[predicted == actual], minlength=len(class_sizes))
+    return float(mean_recall(hits, class_sizes))
+
+
+def auc(actual: Ints, scores: Floats, classes: Sequence[int] | None = None) -> float | None:
+    """Return the mean area under the ROC curve of each of some classes against the rest.
+
+    By default they are all that `actual` holds. It is None if only one class is present. This is
+    the Mann-Whitney form: scikit-learn's function spends longer on checking its input than a
+    small decision tree takes to fit.
+    """
+    present = np.unique(actual)
+    if len(present) < 2:
+        return None
+    areas = []
+    for label in present if classes is None else classes:
+        members, others = scores[actual == label, label], scores[actual != label, label]
+        areas.append(n_outranked(members, others).sum() / (len(members) * len(others)))
+    return float(np.mean(areas))
+
+
+def n_outranked(scores: Floats, others: Floats) -> Floats:
+    """Return how many of the others lie below each score. A tie counts as a half."""
+    in_order = np.sort(others)
+    return (in_order.searchsorted(scores, "left") + in_order.searchsorted(scores, "right")) / 2
+
+
+def ranking_scores(predictions: Predictions) -> Floats:
+    """Return what the samples of several folds are ranked by: any probabilities, or else scores."""
+    return predictions.scores if predictions.probabilities is None else predictions.probabilities
 
 
 def log_loss(actual: Ints, probabilities: Floats | None) -> float | None:
@@ -33,16 +70,85 @@ def log_loss(actual: Ints, probabilities: Floats | None) -> float | None:
     return float(-np.log(of_true_class.clip(least, 1 - least)).mean())
 
 
-def auc(actual: Ints, scores: Floats) -> float | None:
-    """Return the mean area under the ROC curve of each class against the rest.
+def _by_class(counts: pd.DataFrame) -> pd.DataFrame:
+    """Return how many samples of each fold are of each class, are put in it, and both.
 
-    It is None if only one class is present. This is the Mann-Whitney form: scikit-learn's
-    function spends longer on checking its input than a small decision tree takes to fit.
+    `counts` holds confusion matrices, in the columns `fold`, `actual`, `predicted` and `count`.
     """
-    present = np.unique(actual)
-    if len(present) < 2:
-        return None
-    members = actual[:, None] == present
-    n = members.sum(axis=0)
-    wins = (rankdata(scores[:, present], axis=0) * members).sum(axis=0) - n * (n + 1) / 2
-    return float(np.mean(wins / (n * (len(actual) - n))))
+
+    def total(rows: pd.DataFrame, column: str) -> pd.Series:
+        return rows.groupby(["fold", column])["count"].sum().rename_axis(["fold", "class"])
+
+    totals = {
+        "actual": total(counts, "actual"),
+        "predicted": total(counts, "predicted"),
+        "right": total(counts[counts.actual == counts.predicted], "actual"),
+    }
+    return pd.DataFrame(totals).fillna(0).astype(float)
+
+
+def macro_f1(counts: pd.DataFrame) -> pd.Series:
+    """Return each fold's mean F1 over the classes that it holds or that are predicted in it."""
+    classes = _by_class(counts)
+    return (2 * classes.right / (classes.actual + classes.predicted)).groupby("fold").mean()
+
+
+def matthews_correlation(counts: pd.DataFrame) -> pd.Series:
+    """Return each fold's MCC, in Gorodkin's form for several classes. Where undefined, it is 0."""
+    classes = _by_class(counts)
+    n, right = (column.groupby("fold").sum() for column in (classes.actual, classes.right))
+
+    def products(first: str, second: str) -> pd.Series:
+        return (classes[first] * classes[second]).groupby("fold").sum()
+
+    variances = (n**2 - products("actual", "actual")) * (n**2 - products("predicted", "predicted"))
+    return ((right * n - products("actual", "predicted")) / np.sqrt(variances)).fillna(0)
+
+
+class Metric(NamedTuple):
+    """A metric that a report can compare methods by."""
+
+    name: str  # as in --metric, and in the columns of tables
+    words: str  # as in the middle of a sentence
+    in_percent: bool = True
+    sign: int = 1  # -1 if lower is better
+    limits: tuple[float, float] = (0, 100)
+    needs: str = ""  # why a run may have no value
+    # For a metric that is not stored: its value on each test fold, given `counts` as above.
+    from_counts: Callable[[pd.DataFrame], pd.Series] | None = None
+
+    @property
+    def label(self) -> str:
+        """The name of the metric on an axis, or at the start of a title."""
+        return f"Test {self.words}" + " (%)" * self.in_percent
+
+    def pattern(self, detailed: bool = False) -> str:
+        """Return the format of a value. A main table has one decimal less than the others."""
+        return f".{1 + detailed}f" if self.in_percent else ".3f"
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("accuracy", "accuracy"),
+        Metric("balanced_accuracy", "balanced accuracy"),
+        Metric("auc", "AUC", needs="It needs two classes in a test fold."),
+        Metric("f1", "macro F1", from_counts=macro_f1),
+        Metric("mcc", "MCC", in_percent=False, limits=(-1, 1), from_counts=matthews_correlation),
+        Metric(
+            "log_loss",
+            "log loss",
+            in_percent=False,
+            sign=-1,
+            limits=(0, np.inf),
+            needs="It needs probabilities, which svm does not give and not every folder holds.",
+        ),
+    )
+}
+
+
+def metric_named(name: str) -> Metric:
+    key = str(name).lower().replace("-", "_").replace(" ", "_")
+    if key not in METRICS:
+        raise unknown("metric", name, METRICS)
+    return METRICS[key]

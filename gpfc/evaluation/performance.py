@@ -15,7 +15,7 @@ from scipy import stats
 
 from gpfc.classifiers.base import Predictions
 from gpfc.compiled import Floats, Ints
-from gpfc.evaluation.splits import Fold
+from gpfc.evaluation import metrics
 from gpfc.model.estimate import CalibrationBin, Performance, Statistic
 
 _MOST_BINS, _SAMPLES_PER_BIN = 10, 15
@@ -57,13 +57,18 @@ def performance(
         return statistic(lambda p: _mean((p.labels == label) == of_members, subset))
 
     def auc(p: Predictions) -> _Share:
-        scores = p.scores if p.probabilities is None else p.probabilities
-        labels = [positive] if n_classes == 2 else present
-        share = _average([_auc(scores[:, label], actual == label) for label in labels])
+        scores, labels = metrics.ranking_scores(p), [positive] if n_classes == 2 else [*present]
+        value = metrics.auc(actual, scores, labels)
+        assert value is not None
+        influences = [_auc_influences(scores[:, label], actual == label) for label in labels]
+        sides = [(actual == label) == side for label in labels for side in (True, False)]
+        share = _Share(value, np.mean(influences, axis=0), sides)
         return share._replace(degrees_of_freedom=_degrees_of_freedom(share.influences, actual))
 
     def balanced_accuracy(p: Predictions) -> _Share:
-        return _average([_mean(p.labels == actual, actual == label) for label in present])
+        members = [actual == label for label in present]
+        influences = np.mean([_mean(p.labels == actual, own).influences for own in members], axis=0)
+        return _Share(metrics.balanced_accuracy(actual, p.labels), influences, members)
 
     def half_brier_score(p: Predictions) -> _Share:
         errors = np.eye(n_classes)[actual] - np.asarray(p.probabilities)
@@ -87,52 +92,20 @@ def performance(
     )
 
 
-def variance_inflation(training_auc: float, held_out_auc: float) -> float:
-    """Return how much a cross-validated statistic varies beyond one of independent predictions.
-
-    Two samples in different folds each help to predict the other. So the part of the variance that
-    comes from fitting noise counts twice. For normal scores, that part is the share of the classes'
-    separation in training that is lost on held-out samples.
-    """
-    if training_auc <= held_out_auc:
-        return 1.0
-    if held_out_auc <= 0.5:
-        return 2.0
-    return float(2 - stats.norm.ppf(held_out_auc) / stats.norm.ppf(training_auc))
-
-
-def ranked_within(folds: Sequence[Fold], predictions: Predictions) -> Predictions:
-    """Replace each score by its quantile in its fold, so that all folds' scores share one scale."""
-    scores = predictions.scores if predictions.probabilities is None else predictions.probabilities
-    quantiles = np.empty(scores.shape)
-    for _, test in folds:
-        quantiles[test] = (stats.rankdata(scores[test], axis=0) - 0.5) / len(test)
-    return Predictions(predictions.labels, quantiles)
-
-
 def _mean(values: np.ndarray, subset: np.ndarray) -> _Share:
     mean = float(values[subset].mean())
     return _Share(mean, subset * (values - mean) / subset.sum(), [subset])
 
 
-def _average(shares: Sequence[_Share]) -> _Share:
-    return _Share(
-        float(np.mean([share.value for share in shares])),
-        np.mean([share.influences for share in shares], axis=0),
-        [subset for share in shares for subset in share.subsets],
-    )
-
-
-def _auc(scores: Floats, is_member: np.ndarray) -> _Share:
+def _auc_influences(scores: Floats, is_member: np.ndarray) -> Floats:
     """A sample's placement is the share of its pairs with the other side that are in order."""
-    placements, ranks = np.empty(len(scores)), stats.rankdata(scores)
-    for side in is_member, ~is_member:
-        placements[side] = (ranks[side] - stats.rankdata(scores[side])) / (~side).sum()
-    members, others = _mean(placements, is_member), _mean(1 - placements, ~is_member)
-    # DeLong's variance of each side's placements divides by one less than their number.
-    sizes = np.where(is_member, is_member.sum(), (~is_member).sum())
-    influences = (members.influences + others.influences) * np.sqrt(sizes / (sizes - 1).clip(1))
-    return _Share(members.value, influences, [is_member, ~is_member])
+    influences = np.empty(len(scores))
+    for side, sign in (is_member, 1), (~is_member, -1):
+        n = side.sum()
+        placements = metrics.n_outranked(sign * scores[side], sign * scores[~side]) / (~side).sum()
+        # DeLong's variance of each side's placements divides by one less than their number.
+        influences[side] = (placements - placements.mean()) / np.sqrt(n * max(n - 1, 1))
+    return influences
 
 
 def _degrees_of_freedom(influences: Floats, actual: Ints) -> float:

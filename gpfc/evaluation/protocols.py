@@ -1,5 +1,6 @@
-"""How a sweep splits a data set: cross-validation, a hold-out, or a fixed test file."""
+"""How a data set is split: in a sweep, and for the estimate of `gpfc fit`."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from gpfc.preprocessing.stratifying import places_in_class
 
 
 class Splitting(NamedTuple):
-    """One split of a data set. A hold-out and a fixed test set have a single fold."""
+    """One split of a data set in a sweep. A hold-out and a fixed test set have a single fold."""
 
     n_folds: int
     seed: int
@@ -67,3 +68,22 @@ class Splitting(NamedTuple):
 
 
 FIXED_TEST_SET = Splitting(n_folds=1, seed=0)
+
+
+class EstimateSettings(NamedTuple):
+    """How `gpfc fit` cross-validates a table, and what else it measures."""
+
+    n_folds: int = 5
+    n_repeats: int = 1
+    n_permutations: int = 0
+    sizes: Sequence[int] = ()  # budgets of features to compare
+    seed: int = 0
+
+    @property
+    def n_fits(self) -> int:
+        return self.n_folds * (self.n_repeats * (1 + len(self.sizes)) + self.n_permutations)
+
+    def splits(self, data: Dataset) -> list[list[Fold]]:
+        """Return the folds of each repeat."""
+        seeds = ((self.seed + repeat) % 2**32 for repeat in range(self.n_repeats))
+        return [data.checked_folds(self.n_folds, seed, "--folds") for seed in seeds]

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from gpfc.cluster.sent_modules import importing
 from gpfc.errors import GpfcError
-from gpfc.evaluation.cross_validation import FoldResult, Outcome, evaluate_fold
+from gpfc.evaluation.cross_validation import ClassifierResult, FoldResult, evaluate_fold
 from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimators import seeded
 from gpfc.evaluation.metrics import measures
@@ -98,7 +98,7 @@ def _execute(
     with searching(executors, observe), threadpool_limits(1):
         result = evaluate_fold(method, data, fold, functions, score_training_rows=True)
     rows: Rows = {"scores": [], "predictions": []}
-    for outcome in result.outcomes:
+    for outcome in result.by_classifier:
         choice = classifiers[outcome.classifier]
         names = {
             "feature_set": outcome.feature_set,
@@ -147,7 +147,7 @@ def _estimator(run: Run) -> BaseEstimator:
     return clone(method.unfitted).set_params(random_state=int(random_state))
 
 
-def _scores(outcome: Outcome, data: Dataset, fold: Fold) -> dict[str, Any]:
+def _scores(outcome: ClassifierResult, data: Dataset, fold: Fold) -> dict[str, Any]:
     return {
         **measures(data.labels[fold.test], outcome.test),
         "n_features": outcome.n_features,
@@ -157,7 +157,7 @@ def _scores(outcome: Outcome, data: Dataset, fold: Fold) -> dict[str, Any]:
     }
 
 
-def _predictions(outcome: Outcome, data: Dataset, fold: Fold) -> list[dict[str, Any]]:
+def _predictions(outcome: ClassifierResult, data: Dataset, fold: Fold) -> list[dict[str, Any]]:
     probabilities = outcome.test.probabilities
     return [
         {

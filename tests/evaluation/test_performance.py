@@ -11,8 +11,10 @@ from sklearn.calibration import calibration_curve
 
 from gpfc.classifiers.base import Predictions
 from gpfc.evaluation.dataset import Dataset
-from gpfc.evaluation.estimate import Protocol, held_out, permuted
-from gpfc.evaluation.performance import performance, variance_inflation
+from gpfc.evaluation.held_out import held_out, variance_inflation
+from gpfc.evaluation.performance import performance
+from gpfc.evaluation.permutations import permuted
+from gpfc.evaluation.protocols import EstimateSettings
 
 
 def predicted(n_samples, n_classes=2, seed=0):
@@ -114,7 +116,7 @@ def test_the_interval_reaches_the_auc_that_pooling_unlike_scales_hides():
     labels = np.arange(200) % 2
     x = np.random.default_rng(0).normal(2 * labels)
     data = Dataset.of(pd.DataFrame({"x": x}), pd.Series(labels))
-    auc = held_out(ShiftedByItsFold(), data, Protocol().splits(data))[0].auc
+    auc = held_out(ShiftedByItsFold(), data, EstimateSettings().splits(data))[0].auc
     assert auc.value + 0.15 < metrics.roc_auc_score(labels, x) < auc.high
 
 

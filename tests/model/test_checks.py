@@ -198,7 +198,7 @@ def test_gpfcs_own_folds_score_every_row_even_inside_a_pipeline(genes_of_srbct):
     X, y, is_new = genes_of_srbct
     data = Dataset.of(X.mul(np.where(is_new, 1000, 1), axis=0), y)
     fold = Fold(np.flatnonzero(~is_new), np.flatnonzero(is_new))
-    [outcome] = evaluate_fold(make_pipeline(classifier()), data, fold, {}).outcomes
+    [outcome] = evaluate_fold(make_pipeline(classifier()), data, fold, {}).by_classifier
     assert len(outcome.test.labels) == is_new.sum()
 
 
