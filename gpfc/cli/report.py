@@ -50,13 +50,14 @@ def _report(options: argparse.Namespace) -> None:
     from gpfc.report.sweep.contents import make_report
     from gpfc.report.sweep.page import write_report
     from gpfc.report.sweep.study import read_study
-    from gpfc.report.terminal import plain_console, print_report
+    from gpfc.report.sweep.terminal import print_report
+    from gpfc.report.terminal import plain_console
 
     study = read_study(options.results, options.against, options.metric, options.classifier)
     page = options.output = options.output or options.results[0] / "report.html"
     require_writable(options, [], output=SWEEP_REPORT)
     report, console = make_report(study), plain_console()
-    print_report(console, report.remarks, report.tables())
+    print_report(console, report)
     folder = write_report(report, page)
     console.print(f"\nThe whole report is {page.resolve()}")
     console.print(f"Its tables (CSV, LaTeX) and figures (PDF, SVG) are in {folder.resolve()}")

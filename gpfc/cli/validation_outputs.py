@@ -50,15 +50,15 @@ def present(
     from gpfc.files import replacing
     from gpfc.io.writing import write_table
     from gpfc.model.new_samples import new_samples
-    from gpfc.report.model.subject import Subject
+    from gpfc.report.model.contents import ModelReport
     from gpfc.report.model.terminal import print_estimate
 
     estimate, predictions = validation
     panel = pd.DataFrame(new_samples(model, data.X).values, columns=list(model.names.values()))
-    subject = Subject(
+    report = ModelReport(
         options.data.name, model, estimate, panel, data.labels, predictions, [*cautions]
     )
-    print_estimate(out, subject)
+    print_estimate(out, report)
     if options.json:
         with replacing(options.json) as stream:
             stream.write(estimate.model_dump_json(indent=2).encode())
@@ -69,7 +69,7 @@ def present(
     if options.report:
         from gpfc.report.model.page import write_page
 
-        write_page(subject, options.report)
+        write_page(report, options.report)
     for path in filter(None, [options.json, options.predictions, options.report]):
         out.print(f"Wrote {path}.")
 

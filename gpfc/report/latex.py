@@ -1,104 +1,86 @@
-"""Tables as LaTeX. A grid needs booktabs and graphicx, and the other tables need no package."""
+"""Tables as LaTeX. A main table needs booktabs and graphicx, and the others need no package."""
 
-from math import ceil
+import re
 
 from gpfc.gp.trees.exports.latex import escaped
-from gpfc.report.parts import Entry, Grid, Table, heading_lines, laid_out
+from gpfc.report.layout import Column, TableLayout, laid_out
+from gpfc.report.parts import Cell, ReportTable
 
 _WRAPPED = 45  # letters; a longer column becomes a paragraph
-_MOST_ROWS, _MOST_COLUMNS = 75, 12  # of a grid that can still be read when it is shrunk to a page
-_RULES = ("toprule", "midrule", "bottomrule")
+_MOST_ROWS, _MOST_COLUMNS = 75, 12  # that can still be read when they are shrunk to a page
+_BOOKTABS_RULES = (r"\toprule", r"\midrule", r"\bottomrule")
 # Shrinks the box to the width of the line, and then to a height that leaves room for a caption.
 _FITTING = r"""\ifdim\wd2>\linewidth \sbox2{\resizebox{\linewidth}{!}{\usebox2}}\fi
 \ifdim\dimexpr\ht2+\dp2>0.88\textheight \sbox2{\resizebox*{!}{0.88\textheight}{\usebox2}}\fi
 \noindent\usebox2\par"""
 
 
-def tabular(table: Table) -> str:
+def as_latex(table: ReportTable) -> str:
+    """The title and note are comments. They are escaped, so that they can go into a caption."""
     layout = laid_out(table)
-    kinds = [
-        r"p{0.4\linewidth}" if width > _WRAPPED else "lr"[place >= layout.n_labels]
-        for place, width in enumerate(layout.widths)
-    ]
-    lines = [
-        *_comments(table.title, table.note),
-        rf"\begin{{tabular}}{{{''.join(kinds)}}}",
-        r"\hline",
-        _line(layout.names),
-    ]
-    ruled = any(len(rows) > 1 for _, rows in layout.groups)
-    for number, (heading, rows) in enumerate(layout.groups):
-        if ruled or not number:
-            lines.append(r"\hline")
-        if heading:
-            lines.append(rf"\multicolumn{{{len(kinds)}}}{{l}}{{{_text(heading)}}} \\")
-        lines += map(_line, rows)
-    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+    body = _fitted_to_pages(layout) if table.is_main else _tabular(layout, is_main=False)
+    return f"% {_text(table.title)}\n% {_text(table.note)}\n{body}\n"
 
 
-def booktabs(grid: Grid) -> str:
-    """Return a grid that fits a page, or several parts that each do if it is too large for one."""
+def _fitted_to_pages(layout: TableLayout) -> str:
+    """Shrink a table to fit a page, in several parts if it is too large for one."""
+    parts = [
+        rf"\sbox2{{{_tabular(part, is_main=True)}}}" + "\n" + _FITTING
+        for columns in layout.split_columns(_MOST_COLUMNS)
+        for part in columns.split_rows(_MOST_ROWS)
+    ]
     lines = [
-        *_comments(grid.title, grid.note),
         r"% It needs \usepackage{booktabs,graphicx}.",
         r"\begingroup",
-        *(rf"\providecommand\{rule}{{\hline}}" for rule in _RULES),
+        *(rf"\providecommand{rule}{{\hline}}" for rule in _BOOKTABS_RULES),
         r"\small\setlength\tabcolsep{3.5pt}\renewcommand\arraystretch{0.92}",
+        "\n\\medskip\n".join(parts),
+        r"\endgroup",
     ]
-    n_columns = _even_size(len(grid.columns), _MOST_COLUMNS)
-    n_rows = _even_size(len(grid.rows), _MOST_ROWS)
-    for first in range(0, len(grid.columns), n_columns):
-        part = grid.of_columns(first, n_columns)
-        for top in range(0, len(grid.rows), n_rows):
-            footer = part.footer if top + n_rows >= len(grid.rows) else []
-            lines += [r"\medskip"] if first or top else []
-            lines += _fitted(part._replace(rows=part.rows[top : top + n_rows], footer=footer))
-    return "\n".join([*lines, r"\endgroup", ""])
+    return "\n".join(lines)
 
 
-def _even_size(total: int, most: int) -> int:
-    return ceil(total / ceil(total / most))
+def _tabular(layout: TableLayout, is_main: bool) -> str:
+    top, middle, bottom = _BOOKTABS_RULES if is_main else [r"\hline"] * 3
+    kinds = "".join(_kind(column, is_main) for column in layout.columns)
+    headings = [_heading(column.heading) for column in layout.columns]
+    lines = [rf"\begin{{tabular}}{{{kinds}}}", top, _joined(headings)]
+    ruled = any(len(group.rows) > 1 for group in layout.groups)
+    for number, (heading, rows) in enumerate(layout.groups):
+        if ruled or not number:
+            lines.append(middle)
+        if heading:
+            lines.append(rf"\multicolumn{{{len(headings)}}}{{l}}{{{_text(heading)}}} \\")
+        lines += map(_row, rows)
+    if layout.footer:
+        lines += [middle, *map(_row, layout.footer)]
+    return "\n".join([*lines, bottom, r"\end{tabular}"])
 
 
-def _fitted(grid: Grid) -> list[str]:
-    def rows(own: list[tuple[str, list[Entry]]]) -> list[str]:
-        return [_joined([_text(label), *map(_entry, entries)]) for label, entries in own]
-
-    return [
-        rf"\sbox2{{\begin{{tabular}}{{l{'c' * len(grid.columns)}}}",
-        r"\toprule",
-        _joined(["Data set", *map(_heading, grid.columns)]),
-        r"\midrule",
-        *rows(grid.rows),
-        *([r"\midrule", *rows(grid.footer)] if grid.footer else []),
-        r"\bottomrule",
-        r"\end{tabular}}",
-        _FITTING,
-    ]
+def _kind(column: Column, is_main: bool) -> str:
+    if is_main:
+        return "l" if column.is_label else "c"
+    return r"p{0.4\linewidth}" if column.width > _WRAPPED else "l" if column.is_label else "r"
 
 
-def _heading(name: str) -> str:
-    lines = [rf"\strut {_text(line)}" for line in heading_lines(name)]
-    return r"\shortstack{" + r"\\".join(lines) + "}"
+def _heading(lines: list[str]) -> str:
+    if len(lines) == 1:
+        return _text(lines[0])
+    return r"\shortstack{" + r"\\".join(rf"\strut {_text(line)}" for line in lines) + "}"
 
 
-def _entry(entry: Entry) -> str:
-    value = _text(entry.value).replace("-", "$-$")
-    value = rf"\textbf{{{value}}}" if entry.bold else value
-    return value + (rf"{{\scriptsize\,$\pm${entry.spread}}}" if entry.spread else "")
+def _row(cells: list[Cell]) -> str:
+    return _joined([_cell(cell) for cell in cells])
 
 
-def _comments(*texts: str) -> list[str]:
-    """They are escaped, so that they can be copied into a caption."""
-    return [f"% {_text(text)}" for text in texts]
+def _cell(cell: Cell) -> str:
+    text = re.sub(r"^(\(?)-(?=\d)", r"\1$-$", _text(cell.text))  # a minus sign, and no hyphen
+    text = rf"\textbf{{{text}}}" if cell.bold else text
+    return text + (rf"{{\scriptsize\,$\pm${cell.spread}}}" if cell.spread else "")
 
 
 def _text(text: str) -> str:
     return escaped(" ".join(text.split())).replace("±", r"$\pm$").replace("†", r"$^\dagger$")
-
-
-def _line(cells: list[str]) -> str:
-    return _joined([_text(text) for text in cells])
 
 
 def _joined(cells: list[str]) -> str:

@@ -75,14 +75,14 @@ def half_width(standard_error: ArrayLike, n: ArrayLike) -> np.ndarray:
     return stats.t.ppf(1 - LEVEL / 2, np.asarray(n) - 1) * np.asarray(standard_error)
 
 
-class Estimate(NamedTuple):
+class Difference(NamedTuple):
     difference: float
     low: float
     high: float
     p: float
 
 
-def corrected_t(differences: ArrayLike, test_to_train: float) -> Estimate:
+def corrected_t(differences: ArrayLike, test_to_train: float) -> Difference:
     """Nadeau and Bengio's corrected resampled t-test, on one difference for each test fold.
 
     Training sets overlap, so the variance is raised by the ratio of test rows to training rows.
@@ -92,10 +92,10 @@ def corrected_t(differences: ArrayLike, test_to_train: float) -> Estimate:
     n, mean = len(differences), float(differences.mean())
     error = sqrt(differences.var(ddof=1) * (1 / n + test_to_train))
     if not np.ptp(differences):
-        return Estimate(mean, nan, nan, nan)
+        return Difference(mean, nan, nan, nan)
     p = 2 * stats.t.sf(abs(mean) / error, n - 1)
     width = float(half_width(error, n))
-    return Estimate(mean, mean - width, mean + width, float(p))
+    return Difference(mean, mean - width, mean + width, float(p))
 
 
 def resampled(differences: ArrayLike, test_to_train: float) -> Verdict:

@@ -1,18 +1,17 @@
-"""Tables in the terminal, and the part of a report that is shown there."""
+"""Tables and users' text in the terminal."""
 
-from collections.abc import Sequence
-from math import ceil
 from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Table as RichTable
+from rich.table import Table
 from rich.text import Text
 
 from gpfc.errors import printable
-from gpfc.report.parts import Grid, Table, heading_lines, laid_out
+from gpfc.report.layout import TableLayout, laid_out
+from gpfc.report.parts import Cell, ReportTable
 
-_MOST_ROWS = 40
+_GAP = 2  # characters between two columns
 
 
 class _PrintableConsole(Console):
@@ -22,69 +21,60 @@ class _PrintableConsole(Console):
         return super().render_str(printable(text), **options)
 
 
-def plain_console(stderr: bool = False) -> Console:
+def plain_console(stderr: bool = False, width: int | None = None) -> Console:
     """Return a console that prints users' text as text, and lets the terminal wrap lines."""
     return _PrintableConsole(
-        stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True
+        stderr=stderr, width=width, markup=False, emoji=False, highlight=False, soft_wrap=True
     )
 
 
-def empty_table(labels: Sequence[str], numbers: Sequence[str | Text]) -> RichTable:
-    table = RichTable(*labels, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in numbers:
-        table.add_column(heading, justify="right")
-    for column in table.columns:
-        column.overflow = "fold"
-    return table
+def print_table(console: Console, table: ReportTable) -> None:
+    """Print a table in as many blocks of columns as the terminal's width needs.
 
-
-def print_report(console: Console, remarks: list[str], tables: dict[str, Table | Grid]) -> None:
-    """Print the main table, and then those of the detailed tables that are short enough."""
-    for remark in remarks:
-        console.print(remark)
-    grid = next(table for table in tables.values() if isinstance(table, Grid))
-    _print_grid(console, grid)
-    others = {name: table for name, table in tables.items() if isinstance(table, Table)}
-    detailed = next(table for table in others.values() if table.grouped)
-    narrower = detailed._replace(
-        shown=detailed.shown[[name for name in detailed.shown if not name.endswith(" best")]],
-        note=detailed.note.replace("The best repetition, and the", "The"),
-    )
-    for table in narrower, *filter(None, map(others.get, ("wins", "ranks", "reproduction"))):
-        if len(table.shown) <= _MOST_ROWS:
-            _print_table(console, table)
-
-
-def _print_grid(console: Console, grid: Grid) -> None:
-    """Print the means, in as many blocks of columns as the terminal's width needs."""
-    console.print()
-    console.print(grid.title, style="bold")
-    console.print(grid.note.replace(" ± standard deviation", "").replace("Bold:", "Starred:"))
-    widest = max(len(label) for label, _ in [("Mean rank", []), *grid.rows])
-    column = max(7, *(len(line) for name in grid.columns for line in heading_lines(name))) + 2
-    room = console.width - min(widest, console.width // 3) - 2
-    n_blocks = ceil(len(grid.columns) / max(1, room // column))
-    n_columns = ceil(len(grid.columns) / n_blocks)
-    for first in range(0, len(grid.columns), n_columns):
-        part = grid.of_columns(first, n_columns)
-        headings = [Text("\n".join(map(printable, heading_lines(name)))) for name in part.columns]
-        made = empty_table([""], headings)
-        for label, entries in [*part.rows, *[("", [])] * bool(part.footer), *part.footer]:
-            made.add_row(label, *(entry.value + " *"[entry.bold] for entry in entries))
-        console.print(made, soft_wrap=False)
-
-
-def _print_table(console: Console, table: Table) -> None:
+    Only labels are folded, since a folded number can be misread. A bold cell gets a star, and
+    spreads are left out.
+    """
     console.print()
     console.print(table.title, style="bold")
     console.print(table.note)
-    names, n_labels, groups, _ = laid_out(table)
-    if groups and not table.grouped:
-        groups = [("", [row for _, rows in groups for row in rows])]
-    for heading, rows in groups:
-        made = empty_table(names[:n_labels], names[n_labels:])
-        for row in rows:
-            made.add_row(*row)
-        if heading:
-            console.print(f"\n{heading}", end="")
-        console.print(made, soft_wrap=False)
+    if table.shown.empty:
+        return
+    layout = laid_out(table)
+    for part in layout.split_rows(1) if table.grouped else [layout]:
+        if table.grouped:
+            console.print(f"\n{part.groups[0].heading}", end="")
+        for block in _blocks(part, console.width, table.is_main):
+            console.print(_rich_table(block, console.width, table.is_main), soft_wrap=False)
+
+
+def _blocks(layout: TableLayout, room: int, has_stars: bool) -> list[TableLayout]:
+    """Return the fewest blocks that fit, if no column of labels takes over a third of the room."""
+
+    def width(block: TableLayout) -> int:
+        return sum(
+            _GAP + (min(column.width, room // 3) if column.is_label else column.width + has_stars)
+            for column in block.columns
+        )
+
+    for most in range(len(layout.columns), 1, -1):
+        if max(map(width, blocks := layout.split_columns(most))) <= room:
+            return blocks
+    return layout.split_columns(1)
+
+
+def _rich_table(layout: TableLayout, room: int, has_stars: bool) -> Table:
+    def text(cell: Cell) -> str:
+        return cell.text + ("*" if cell.bold else " " if has_stars else "")
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for column in layout.columns:
+        table.add_column(
+            "\n".join(line.strip() for line in column.heading),
+            justify="left" if column.is_label else "right",
+            overflow="fold",
+            no_wrap=not column.is_label and column.width < room // 2,  # or it would be cut off
+        )
+    rows = [row for group in layout.groups for row in group.rows]
+    for row in [*rows, [], *layout.footer] if layout.footer else rows:
+        table.add_row(*map(text, row))
+    return table

@@ -8,11 +8,12 @@ from reports import SMALL, store, tables_in
 from sklearn import metrics
 
 import gpfc
+from gpfc.evaluation.metrics import macro_f1, matthews_correlation
 from gpfc.report.chart_style import Palette
+from gpfc.report.layout import laid_out
 from gpfc.report.sweep.charts.searches import convergence
 from gpfc.report.sweep.contents import make_report
 from gpfc.report.sweep.details import fitness_function
-from gpfc.report.sweep.metrics import macro_f1, matthews_correlation
 from gpfc.report.sweep.study import read_study
 
 FORMAT_1 = "tests/stored/0.1.0/finished"
@@ -41,10 +42,10 @@ def test_the_best_and_its_ties_are_bold_and_a_classifier_stands_once(genes, tmp_
         "accuracy_against_time",
     ]
     assert (main.title, parts["main_knn"].title[-3:]) == ("Test accuracy (%) with nb", "knn")
-    assert main.columns == ["elastic_net†", "k_best", "pca"]
-    assert [
-        (name, [e.value + "*" * e.bold for e in row]) for name, row in main.rows + main.footer
-    ] == [
+    assert list(main.shown) == ["Data set", "elastic_net†", "k_best", "pca"]
+    layout = laid_out(main)
+    rows = [row for group in layout.groups for row in group.rows] + layout.footer
+    assert [(name.text, [c.text + "*" * c.bold for c in cells]) for name, *cells in rows] == [
         ("a", ["31.0", "71.0*", "70.0*"]),
         ("b", ["31.0", "70.0", "90.0*"]),
         ("Mean", ["31.0", "70.5", "80.0*"]),
@@ -65,8 +66,8 @@ def test_a_score_from_fewer_folds_is_not_compared(genes, tmp_path):
         accuracy=lambda key: 0.9 if key.method == "pca" else 0.6,
         keep=lambda key: key.method == "baseline" or key.fold == 0,
     )
-    ((_, row),) = parts_of(tmp_path)["main"].rows
-    assert [(entry.value, entry.bold) for entry in row] == [("60.0", False), ("(90.0)", False)]
+    [(_, *row)] = parts_of(tmp_path)["main"].shown.to_numpy()
+    assert [(cell.text, cell.bold) for cell in row] == [("60.0", False), ("(90.0)", False)]
 
 
 @pytest.mark.filterwarnings("ignore:A single label")

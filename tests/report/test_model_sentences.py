@@ -13,7 +13,7 @@ from gpfc.evaluation.dataset import Dataset
 from gpfc.evaluation.estimate import fixed_model_estimate
 from gpfc.methods.base.state import model_of
 from gpfc.report.model import sentences
-from gpfc.report.model.subject import Subject
+from gpfc.report.model.contents import ModelReport
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def model():
     return model_of(gpfc.FormulaClassifier(gpfc.BoostedGPFC(random_state=0)).fit(X, X[:, 0] > 0))
 
 
-def subject_of(model, n_samples=60, seed=0, slope=1, offset=0, **fields):
+def report_of(model, n_samples=60, seed=0, slope=1, offset=0, **fields):
     """The stated log-odds are the true ones, times `slope`, plus `offset`."""
     random = np.random.default_rng(seed)
     log_odds = random.normal(size=n_samples)
@@ -31,22 +31,22 @@ def subject_of(model, n_samples=60, seed=0, slope=1, offset=0, **fields):
     predictions = [Predictions(chances.argmax(axis=1), chances, probabilities=chances)]
     data = Dataset(pd.DataFrame(log_odds), ["a", "b"], labels)
     estimate = fixed_model_estimate(model, data, predictions).model_copy(update=fields)
-    return Subject("t.csv", model, estimate, data.X, labels, predictions, [])
+    return ModelReport("t.csv", model, estimate, data.X, labels, predictions, [])
 
 
-def doubts(subject):
-    return " ".join(sentences.doubts(subject))
+def doubts(report):
+    return " ".join(sentences.doubts(report))
 
 
 def test_samples_without_a_class_are_counted_beside_the_statistics(model):
-    subject, count = subject_of(model, n_unclassified=20), "no class to 20 more (25.0% of all)"
-    assert count in sentences.protocol(subject.estimate)
-    assert count in " ".join(sentences.verdict(subject))
-    assert "no class" not in sentences.protocol(subject_of(model).estimate)
+    report, count = report_of(model, n_unclassified=20), "no class to 20 more (25.0% of all)"
+    assert count in sentences.protocol(report.estimate)
+    assert count in " ".join(sentences.verdict(report))
+    assert "no class" not in sentences.protocol(report_of(model).estimate)
 
 
 def test_chance_alone_is_seldom_called_poor_calibration(model):
-    subjects = [subject_of(model, seed=seed) for seed in range(60)]
+    subjects = [report_of(model, seed=seed) for seed in range(60)]
     assert sum(each.estimate.model.calibration_error > 0.1 for each in subjects) > 12
     assert sum("as risks" in doubts(each) for each in subjects) <= 6
 
@@ -57,16 +57,16 @@ def test_chance_alone_is_seldom_called_poor_calibration(model):
 )
 def test_calibrating_is_advised_only_where_it_can_help(model, settings, is_advised):
     model = replace(model, classifier_parameters=model.classifier_parameters | settings)
-    said = doubts(subject_of(model, slope=5, n_folds=5))
+    said = doubts(report_of(model, slope=5, n_folds=5))
     assert "as risks" in said and ("--calibrate" in said) == is_advised
 
 
 def test_scores_that_rank_well_are_not_called_noise(model):
-    assert "learnt noise" not in doubts(subject_of(model, 300, offset=-9))
-    assert "learnt noise" in doubts(subject_of(model, 300, slope=-1))
+    assert "learnt noise" not in doubts(report_of(model, 300, offset=-9))
+    assert "learnt noise" in doubts(report_of(model, 300, slope=-1))
 
 
 @pytest.mark.parametrize("n_permutations", [5, 100])
 def test_more_permutations_are_asked_for_only_if_there_were_too_few(model, n_permutations):
-    said = doubts(subject_of(model, 300, p_value=0.2, n_permutations=n_permutations))
+    said = doubts(report_of(model, 300, p_value=0.2, n_permutations=n_permutations))
     assert "rule out chance" in said and ("19 permutations" in said) == (n_permutations == 5)

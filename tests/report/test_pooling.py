@@ -107,7 +107,7 @@ def test_names_lose_their_extensions_unless_two_would_be_alike(genes, tmp_path):
     store(tmp_path, *tables_in(tmp_path, genes, *names), "method=baseline", "cv.only=[0]")
     tables = make_report(read_study([tmp_path])).tables()
     titles = ["a/t", "b/t", "v1.2", "x.csv", "x.csv.gz"]
-    assert [title for title, _ in tables["main"].rows] == titles
+    assert tables["main"].shown["Data set"].tolist() == titles
     assert tables["settings"].shown["data set"].tolist() == titles
     assert tables["main"].frame.dataset.tolist() == list(names)
 

@@ -11,8 +11,8 @@ from reports import SMALL, file_arguments, store
 
 from gpfc.cli import main
 from gpfc.report.chart_style import COLOURS
-from gpfc.report.latex import booktabs
-from gpfc.report.parts import Entry, Grid
+from gpfc.report.latex import as_latex
+from gpfc.report.parts import Cell, ReportTable
 
 pytestmark = pytest.mark.slow
 GENES = ["<script>", "a_b%", r"$\x{&#~^", "=1+1"]
@@ -81,11 +81,11 @@ def test_every_table_and_figure_compiles_and_keeps_its_names(folder, tmp_path):
     ("n_rows", "n_columns", "n_pages"), [(70, 10, 1), (3, 12, 1), (150, 20, 4)]
 )
 def test_the_main_table_fits_a_page(n_rows, n_columns, n_pages, tmp_path):
-    entries = [Entry("-88.8", "10.2", bold=True)] * n_columns
-    rows = [(f"[a_long_name {number}]", entries) for number in range(n_rows)]
+    entries = [Cell("-88.8", "10.2", bold=True)] * n_columns
+    rows = [[f"[a_long_name {number}]", *entries] for number in range(n_rows)]
     methods = [f"gradient_boosting max_depth={number}†" for number in range(n_columns)]
-    grid = Grid("main", "", "", pd.DataFrame(), methods, rows, [("Mean rank", entries)])
-    table = booktabs(grid)
+    shown = pd.DataFrame([*rows, ["Mean rank", *entries]], columns=["Data set", *methods])
+    table = as_latex(ReportTable("main", "", "", shown, shown, 1, n_footer_rows=1, is_main=True))
     if n_pages == 1:
         table = rf"\begin{{table}}\caption{{Accuracy.}}{table}\end{{table}}"
     start = r"\documentclass{article}\usepackage{graphicx}\begin{document}"

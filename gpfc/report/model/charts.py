@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
+from gpfc.evaluation.metrics import ranking_scores
 from gpfc.model.estimate import Estimate
 from gpfc.report import chart_style
-from gpfc.report.model.subject import Subject
+from gpfc.report.model.contents import ModelReport
 from gpfc.report.model.tables import THIS_MODEL
 
 MOST_FEATURES, MOST_SAMPLES = 60, 400  # in the heat map
@@ -24,15 +25,21 @@ def _unit_square(x_label: str, y_label: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def roc(subject: Subject) -> Figure:
+def _marked_line(number: int) -> dict[str, Any]:
+    return {
+        "color": chart_style.colour(number),
+        "marker": chart_style.marker(number),
+        "markersize": 4,
+    }
+
+
+def roc(report: ModelReport) -> Figure:
     """One curve for two classes, and otherwise one for each class against the rest."""
-    classes, positive = subject.estimate.classes, subject.estimate.positive_class
+    classes, positive = report.estimate.classes, report.estimate.positive_class
     of_what = chart_style.short(positive or "each class")
     figure, axes = _unit_square("1 - specificity", f"Sensitivity for {of_what}")
-    actual = np.tile(subject.actual, len(subject.predictions))
-    scores = np.vstack(
-        [p.scores if p.probabilities is None else p.probabilities for p in subject.predictions]
-    )
+    actual = np.tile(report.actual, len(report.predictions))
+    scores = np.vstack([ranking_scores(own) for own in report.predictions])
     labels = np.unique(actual) if positive is None else [classes.index(positive)]
     handles = {}
     for k, label in enumerate(labels):
@@ -54,24 +61,20 @@ def calibration(estimate: Estimate) -> Figure:
     compared = [(THIS_MODEL, estimate.model), *list(estimate.baselines.items())[1:]]
     for k, (name, performance) in enumerate(compared):
         points = np.array([(each.predicted, each.observed) for each in performance.calibration])
-        style: dict[str, Any] = {
-            "color": chart_style.colour(k),
-            "marker": chart_style.marker(k),
-            "markersize": 4,
-        }
+        style = _marked_line(k)
         [handles[name]] = axes.plot(*points.T, **style, linewidth=0.8 if k else 1.6, zorder=9 - k)
     chart_style.add_legend(figure, handles)
     return figure
 
 
-def heat_map(subject: Subject) -> Figure:
+def heat_map(report: ModelReport) -> Figure:
     """Z-scores, with samples grouped by class, and features by where they are highest."""
-    table, classes = subject.panel, subject.estimate.classes
+    table, classes = report.panel, report.estimate.classes
     z = ((table - table.mean()) / table.std()).clip(-2.5, 2.5)
-    means = z.groupby(subject.actual).mean().fillna(0)
+    means = z.groupby(report.actual).mean().fillna(0)
     strongest = means.abs().max().nlargest(MOST_FEATURES).index
     features = sorted(strongest, key=lambda name: (means[name].idxmax(), -means[name].max()))
-    order = np.argsort(subject.actual, kind="stable")
+    order = np.argsort(report.actual, kind="stable")
     order = order[np.unique(np.linspace(0, len(order) - 1, MOST_SAMPLES).round().astype(int))]
 
     figure = Figure((chart_style.WIDTH, 1.1 + 0.125 * max(len(features), 6)), layout="constrained")
@@ -79,9 +82,9 @@ def heat_map(subject: Subject) -> Figure:
     axes.set_facecolor("#777777")  # shows through where a value is missing
     shown = z[features].to_numpy()[order].T
     image = axes.imshow(shown, "RdBu_r", aspect="auto", interpolation="none", vmin=-2.5, vmax=2.5)
-    names = [chart_style.short(subject.model.label(name)) for name in features]
+    names = [chart_style.short(report.model.label(name)) for name in features]
     axes.set_yticks(range(len(features)), names, fontsize=6.5)
-    labels, starts, sizes = np.unique(subject.actual[order], return_index=True, return_counts=True)
+    labels, starts, sizes = np.unique(report.actual[order], return_index=True, return_counts=True)
     axes.vlines(starts[1:] - 0.5, -0.5, len(features) - 0.5, color="black", linewidth=1)
     slanted: dict[str, Any] = (
         {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if len(labels) > 4 else {}
@@ -101,11 +104,7 @@ def panel_sizes(estimate: Estimate) -> Figure:
     for k, (name, performances) in enumerate(curves.items()):
         statistics = [own.balanced_accuracy or own.accuracy for own in performances]
         value, low, high = 100 * np.array([(s.value, s.low, s.high) for s in statistics]).T
-        style: dict[str, Any] = {
-            "color": chart_style.colour(k),
-            "marker": chart_style.marker(k),
-            "markersize": 4,
-        }
+        style = _marked_line(k)
         [handles[name]] = axes.plot(budgets, value, **style)
         axes.fill_between(budgets, low, high, color=style["color"], alpha=0.12, linewidth=0)
     axes.set(xscale="log", xlabel="Most features allowed", ylabel="Balanced accuracy (%)")

@@ -7,8 +7,9 @@ from scipy.stats import chi2
 
 from gpfc.model.estimate import Estimate, Performance, Statistic
 from gpfc.preprocessing import NORMALIZATIONS
-from gpfc.report.model.subject import Subject
+from gpfc.report.model.contents import ModelReport
 from gpfc.version import __version__
+from gpfc.wording import counted
 
 _BASELINES = {
     "Elastic net": "An elastic net with as many features",
@@ -35,15 +36,15 @@ def _unclassified(estimate: Estimate) -> str:
     )
 
 
-def verdict(subject: Subject) -> list[str]:
+def verdict(report: ModelReport) -> list[str]:
     """Say how good the model is."""
-    estimate, n_features = subject.estimate, len(subject.model.selected())
+    estimate, n_features = report.estimate, len(report.model.selected())
     own, main = estimate.model, _main_statistic(estimate.model)
-    where = "in cross-validation" if subject.is_cross_validated else "on this cohort"
+    where = "in cross-validation" if report.is_cross_validated else "on this cohort"
     kind = "balanced accuracy" if own.balanced_accuracy else "accuracy"
     n_present = sum(each is not None for each in own.sensitivity)
     sentences = [
-        f"The model uses {n_features:,} feature{'s' * (n_features != 1)} to tell "
+        f"The model uses {counted(n_features, 'feature')} to tell "
         f"{len(estimate.classes)} classes apart. Over {estimate.n_samples:,} samples, its {kind} "
         f"{where} is {_percent(main)}"
         + (f", where guessing would give {1 / len(estimate.classes):.0%}" if n_present > 1 else "")
@@ -62,8 +63,8 @@ def verdict(subject: Subject) -> list[str]:
             )
     for name, baseline in list(estimate.baselines.items())[1:]:  # the first is the majority class
         theirs = _main_statistic(baseline).value
-        place = "below" if theirs < main.low else "above" if theirs > main.high else "within"
-        sentences.append(f"{_BASELINES[name]} scores {theirs:.0%}, which is {place} that interval.")
+        side = "below" if theirs < main.low else "above" if theirs > main.high else "within"
+        sentences.append(f"{_BASELINES[name]} scores {theirs:.0%}, which is {side} that interval.")
     if estimate.p_value is not None:
         sentences.append(
             f"Against {estimate.n_permutations:,} repeats of the whole search with shuffled "
@@ -72,11 +73,11 @@ def verdict(subject: Subject) -> list[str]:
     return sentences
 
 
-def doubts(subject: Subject) -> Iterator[str]:
+def doubts(report: ModelReport) -> Iterator[str]:
     """Say what to distrust."""
-    estimate, own = subject.estimate, subject.estimate.model
+    estimate, own = report.estimate, report.estimate.model
     main, sizes = _main_statistic(own), np.sum(own.confusion_matrix, axis=1).round()
-    yield from subject.cautions
+    yield from report.cautions
     if absent := [name for name, size in zip(estimate.classes, sizes, strict=True) if not size]:
         undefined = (
             "sensitivity is" if own.auc else "sensitivity, the AUC and the balanced accuracy are"
@@ -94,20 +95,20 @@ def doubts(subject: Subject) -> Iterator[str]:
         yield f"The permutation test does not rule out chance.{advice}"
     if main.high - main.low > _WIDE_INTERVAL:
         yield "The interval is wide, so a difference of a few points means little."
-    counted = zip(estimate.classes, sizes, strict=True)
-    if few := ", ".join(name for name, size in counted if 0 < size < _FEW_SAMPLES):
+    with_sizes = zip(estimate.classes, sizes, strict=True)
+    if few := ", ".join(name for name, size in with_sizes if 0 < size < _FEW_SAMPLES):
         yield f"The figures are rough for classes of under {_FEW_SAMPLES} samples: {few}."
     if _is_poorly_calibrated(own):
         yield (
             f"Its probabilities differ from the observed rates by {own.calibration_error:.0%} on "
-            f"average, so do not read them as risks.{_calibration_advice(subject)}"
+            f"average, so do not read them as risks.{_calibration_advice(report)}"
         )
     if (frequency := estimate.selection_frequency) and np.median([*frequency.values()]) < 0.5:
         yield (
             "Most of its features were chosen in under half of the folds. Other features would do "
             "as well, so the panel is no list of causes."
         )
-    if subject.is_cross_validated:
+    if report.is_cross_validated:
         yield (
             "Cross-validation cannot see batch effects, or differences between laboratories. "
             "Test the model on another cohort with gpfc evaluate."
@@ -124,12 +125,12 @@ def _is_poorly_calibrated(performance: Performance) -> bool:
     return bool(chi2.sf(np.sum((observed - predicted) ** 2 / variances), len(bins)) < 0.05)
 
 
-def _calibration_advice(subject: Subject) -> str:
-    settings = subject.model.classifier_parameters
+def _calibration_advice(report: ModelReport) -> str:
+    settings = report.model.classifier_parameters
     if settings.get("class_weight"):
         return " They are for classes of the sizes that the class weights imply."
     can_calibrate = settings.get("classifier") == "logistic" and not settings.get("calibrate")
-    return " Fitting with --calibrate may help." * (can_calibrate and subject.is_cross_validated)
+    return " Fitting with --calibrate may help." * (can_calibrate and report.is_cross_validated)
 
 
 def protocol(estimate: Estimate) -> str:
@@ -146,9 +147,9 @@ def protocol(estimate: Estimate) -> str:
     )
 
 
-def methods(subject: Subject) -> str:
+def methods(report: ModelReport) -> str:
     """Return a paragraph for a paper's methods section."""
-    model, estimate = subject.model, subject.estimate
+    model, estimate = report.model, report.estimate
     settings, seed = model.classifier_parameters, model.parameters.get("random_state")
     assert model.classifier is not None
     name = model.classifier.name
@@ -177,7 +178,7 @@ def methods(subject: Subject) -> str:
         "The 95% confidence intervals are Wilson score intervals at the effective sample size, "
         "with DeLong's variance for the AUC"
         f"{', clustered by group' if estimate.n_groups else ''}.",
-        subject.is_cross_validated
+        report.is_cross_validated
         and "They were widened for the dependence between folds, and the AUC's for the pooling of "
         "different models' scores.",
         estimate.n_permutations

@@ -9,21 +9,20 @@ import numpy as np
 import pandas as pd
 
 from gpfc.report import statistics
-from gpfc.report.parts import Table, as_text, cell, plain_table
+from gpfc.report.parts import ReportTable, as_text, formatted, plain_table
 from gpfc.report.sweep import published
 from gpfc.report.sweep.naming import span
 from gpfc.report.sweep.repetitions import (
     CELL,
     PERCENTS,
+    fold_scores,
     means_over_splits,
     over_folds,
     over_seeds,
-    samples,
 )
-from gpfc.report.sweep.study import Study, classifiers_of, on_main_features, ordered
+from gpfc.report.sweep.study import PAPER_SETS, Study, classifiers_of, on_main_features, ordered
 from gpfc.wording import counted
 
-_FIRST_SETS = ("constructed", "selected", "combined")
 _VERDICTS = {"wins": "-", "draws": "=", "losses": "+"}  # for the reference, by the other's mark
 _TOLERANCE = 2  # points, and standard errors, within which a published mean counts as reproduced
 _ON_ONE_SPLIT = (
@@ -62,20 +61,25 @@ def over_repetitions(study: Study, repetitions: pd.DataFrame) -> pd.DataFrame:
     ]
     n = groups.size().to_numpy()
     width = statistics.half_width(cells.deviation / np.sqrt(n), n)
-    counts = study.confusion.groupby(["setup", "actual"])["count"].sum().groupby("setup")
     cells = cells.assign(
         low=(cells[metric.name] - width).clip(*metric.limits),
         high=(cells[metric.name] + width).clip(*metric.limits),
-        majority=cells.setup.map(100 * counts.max() / counts.sum()),
+        majority=cells.setup.map(majority_shares(study.confusion)),
         splits=groups.cv_seed.nunique().to_numpy(),
     )
     cells = cells.sort_values("classifier", key=lambda c: c.map(classifiers_of(cells).index))
     return cells.sort_values(CELL[:2], kind="stable", ignore_index=True)
 
 
+def majority_shares(confusion: pd.DataFrame) -> pd.Series:
+    """Return the percentage of each setup's test samples that are of its largest class."""
+    counts = confusion.groupby(["setup", "actual"])["count"].sum().groupby("setup")
+    return 100 * counts.max() / counts.sum()
+
+
 def with_marks(study: Study, scores: pd.DataFrame, cells: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Return each feature set's rows, and those on all features, marked against the reference."""
-    of_cell = samples(study, scores, CELL)
+    of_cell = fold_scores(study, scores, CELL)
     setups = study.setups[study.setups.arm == study.reference]
     references = dict(zip(setups.problem, setups.index, strict=True))
 
@@ -90,7 +94,7 @@ def with_marks(study: Study, scores: pd.DataFrame, cells: pd.DataFrame) -> dict[
         return test(own, theirs)
 
     tables = {}
-    for name in ordered(cells.feature_set[cells.feature_set != "full"], _FIRST_SETS) or ["full"]:
+    for name in ordered(cells.feature_set[cells.feature_set != "full"], PAPER_SETS) or ["full"]:
         own = cells[cells.feature_set.isin([name, "full"])]
         verdicts = [verdict(r.setup, r.feature_set, name, r.classifier) for r in own.itertuples()]
         own = own.assign(mark=[v.mark for v in verdicts], p=[v.p for v in verdicts])
@@ -98,7 +102,7 @@ def with_marks(study: Study, scores: pd.DataFrame, cells: pd.DataFrame) -> dict[
     return tables
 
 
-def accuracy_tables(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
+def accuracy_tables(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[ReportTable]:
     for feature_set, cells in tables.items():
         note = "The best repetition, and the mean ± standard deviation over repetitions. "
         if (marked := cells.mark != "").any():
@@ -110,7 +114,7 @@ def accuracy_tables(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[T
             note += "A mark needs enough seeds that differ, and the same folds and classifier. "
         if cells.published.notna().any():
             note += "Published figures are in brackets."
-        yield Table(
+        yield ReportTable(
             f"{study.metric.name}_{feature_set}",
             f"{study.metric.label} on the {feature_set} features",
             note.strip(),
@@ -133,23 +137,26 @@ def _in_the_papers_form(study: Study, cells: pd.DataFrame) -> pd.DataFrame:
             "dataset": f"{title} ({setup.samples} tested, majority class {first.majority:.1f}%)",
             "method": setup.arm,
             **{name: span([getattr(c, name) for c in of_setup]) for name in counts},
-            "features": f"{first.n_features:.0f}" + _bracketed(first.published_features, ".0f"),
+            "features": f"{first.n_features:.0f}" + bracketed(first.published_features, ".0f"),
         }
         for c in of_setup:
-            spread = "" if pd.isna(c.deviation) else f" ± {c.deviation:{pattern}}"
-            mean = f"{getattr(c, study.metric.name):{pattern}}{spread} {c.mark}".strip()
-            row[f"{c.classifier} best"] = cell(c.best, pattern)
-            row[c.classifier] = mean + _bracketed(c.published, pattern)
+            mean = with_deviation(getattr(c, study.metric.name), c.deviation, pattern)
+            row[f"{c.classifier} best"] = formatted(c.best, pattern)
+            row[c.classifier] = f"{mean} {c.mark}".strip() + bracketed(c.published, pattern)
         rows.append(row)
     labels = ["dataset", "method", *counts, "features"]
     return pd.DataFrame(rows, columns=[*labels, *columns]).fillna("")
 
 
-def _bracketed(value: float, pattern: str) -> str:
+def with_deviation(mean: float, deviation: float, pattern: str = ".2f") -> str:
+    return formatted(mean, pattern) + ("" if pd.isna(deviation) else f" ± {deviation:{pattern}}")
+
+
+def bracketed(value: float, pattern: str) -> str:
     return "" if pd.isna(value) else f" ({value:{pattern}})"
 
 
-def wins(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
+def wins(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[ReportTable]:
     rows = []
     for feature_set, cells in tables.items():
         judged = study.with_names(study.on_real_labels(cells[cells.mark != ""]))
@@ -161,7 +168,7 @@ def wins(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
     if rows:
         frame = pd.DataFrame(rows, columns=["feature_set", "against", "classifier", *_VERDICTS])
         text = [f"{row.wins} / {row.draws} / {row.losses}" for row in frame.itertuples()]
-        yield Table(
+        yield ReportTable(
             "wins",
             f"Wins, draws and losses of {study.reference}",
             f"The marks of the detailed tables of {study.metric.words}, counted over their rows "
@@ -172,14 +179,14 @@ def wins(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
         )
 
 
-def by_classifier(frame: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
+def by_classifier(frame: pd.DataFrame, labels: list[str], **patterns: str) -> pd.DataFrame:
     """Return the `text` column, spread over one column for each classifier."""
     wide = frame.pivot(index=labels, columns="classifier", values="text").reset_index()
     columns = sorted(classifiers_of(frame), key="all".__eq__)
-    return as_text(frame[labels].drop_duplicates().merge(wide)[[*labels, *columns]])
+    return as_text(frame[labels].drop_duplicates().merge(wide)[[*labels, *columns]], **patterns)
 
 
-def tree_sizes(study: Study, cells: pd.DataFrame) -> Iterator[Table]:
+def tree_sizes(study: Study, cells: pd.DataFrame) -> Iterator[ReportTable]:
     sizes = study.with_names(
         study.on_real_labels(on_main_features(cells).dropna(subset="model_size"))
     )
@@ -190,18 +197,18 @@ def tree_sizes(study: Study, cells: pd.DataFrame) -> Iterator[Table]:
         pairs = pairs.assign(against=pairs.method_x, ratio=pairs.model_size_x / pairs.model_size_y)
         pairs = pd.concat([pairs, pairs.assign(classifier="all")])
         frame = pairs.groupby(["against", "classifier"], sort=False).ratio.mean().reset_index()
-        yield Table(
+        yield ReportTable(
             "tree_sizes",
             f"Size of decision trees, relative to their size with {study.reference}",
             "The mean over data sets of the ratio of mean sizes, on the constructed features "
             "(or on all, if a method makes none).",
             frame,
-            by_classifier(frame.assign(text=frame.ratio.map(cell)), ["against"]),
+            by_classifier(frame.assign(text=frame.ratio.map(formatted)), ["against"]),
             1,
         )
 
 
-def measures(study: Study, cells: pd.DataFrame) -> Iterator[Table]:
+def measures(study: Study, cells: pd.DataFrame) -> Iterator[ReportTable]:
     metric = study.metric
     others = [name for name in PERCENTS if name != metric.name]
     columns = ["classifier", metric.name, "low", "high", "majority", *others, "model_size"]
@@ -220,7 +227,7 @@ def measures(study: Study, cells: pd.DataFrame) -> Iterator[Table]:
     )
 
 
-def reproduction(study: Study, cells: pd.DataFrame) -> Iterator[Table]:
+def reproduction(study: Study, cells: pd.DataFrame) -> Iterator[ReportTable]:
     cells = cells[cells.published.notna() & cells.deviation.notna() & (cells.feature_set != "full")]
     if cells.empty:
         return
@@ -245,4 +252,4 @@ def reproduction(study: Study, cells: pd.DataFrame) -> Iterator[Table]:
         note += "Ovarian's folds differ from the paper's, whose row order is unknown."
     misses = frame[~frame.within].rename(columns={"accuracy": "ours"})
     shown = as_text(misses.drop(columns=["seeds", "difference", "within", "feature_ratio"]))
-    yield Table("reproduction", "Against the published means", note.strip(), frame, shown, 4)
+    yield ReportTable("reproduction", "Against the published means", note.strip(), frame, shown, 4)

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from gpfc.report import statistics
-from gpfc.report.parts import Table, as_text, plain_table
-from gpfc.report.sweep.repetitions import fold_differences, samples
+from gpfc.report.parts import ReportTable, as_text, plain_table
+from gpfc.report.sweep.repetitions import fold_differences, fold_scores
 from gpfc.report.sweep.study import Study, classifiers_of, on_main_features
 from gpfc.wording import counted
 
 
-def generalisation(study: Study) -> Iterator[Table]:
+def generalisation(study: Study) -> Iterator[ReportTable]:
     scores = on_main_features(study.scores).join(study.setups[["task", "arm"]], on="setup")
-    of_cell = samples(study, scores, ["task", "arm", "classifier"])
+    of_cell = fold_scores(study, scores, ["task", "arm", "classifier"])
     rows, metric, classifiers = [], study.metric, classifiers_of(scores)
     for task, arm in study.setups[["task", "arm"]].drop_duplicates().to_numpy():
         for name in classifiers:
@@ -28,7 +28,7 @@ def generalisation(study: Study) -> Iterator[Table]:
                     estimate = statistics.corrected_t(differences, own.test_to_train)
                     rows.append((task, arm, name, len(differences), *estimate))
     if rows:
-        columns = ["dataset", "method", "classifier", "folds", *statistics.Estimate._fields]
+        columns = ["dataset", "method", "classifier", "folds", *statistics.Difference._fields]
         yield plain_table(
             "generalisation",
             f"On new samples, against {study.reference}",
@@ -59,7 +59,7 @@ class Ranking(NamedTuple):
         return statistics.signed_ranks_can_be_significant(n_data_sets, comb(n_methods, 2))
 
 
-class Block(NamedTuple):
+class CompleteBlock(NamedTuple):
     """The repetitions that compare methods like with like: each has every data set and split."""
 
     repetitions: pd.DataFrame
@@ -75,7 +75,7 @@ def _by_split(repetitions: pd.DataFrame, measure: str) -> pd.DataFrame:
     return means.unstack().reindex(columns=repetitions.arm.unique())
 
 
-def blocks(study: Study, repetitions: pd.DataFrame) -> dict[str, Block]:
+def blocks(study: Study, repetitions: pd.DataFrame) -> dict[str, CompleteBlock]:
     """Return each classifier's block, by dropping either splits or methods: whichever keeps more.
 
     A block that can be ranked, and one with the reference, comes first.
@@ -97,7 +97,7 @@ def blocks(study: Study, repetitions: pd.DataFrame) -> dict[str, Block]:
         if parts := [part for axis in (0, 1) if (part := table.dropna(axis=axis)).size]:
             part = max(parts, key=merit)
             own = own[own.arm.isin(part.columns)].merge(part.index.to_frame(index=False))
-            made[name] = Block(own, len(own) == (everything.classifier == name).sum())
+            made[name] = CompleteBlock(own, len(own) == (everything.classifier == name).sum())
     return made
 
 
@@ -113,7 +113,7 @@ def _comparable(study: Study, repetitions: pd.DataFrame) -> pd.DataFrame:
     return whole if len(whole) else rows.merge(fullest)
 
 
-def rankings(study: Study, of_classifier: dict[str, Block]) -> dict[str, Ranking]:
+def rankings(study: Study, of_classifier: dict[str, CompleteBlock]) -> dict[str, Ranking]:
     """Rank the methods with each classifier that has several methods and data sets."""
     return {
         name: ranking_of(name, scores, study.metric.sign)._replace(uses_all=block.uses_all)
@@ -152,7 +152,7 @@ def too_few_data_sets(ranking: Ranking) -> str:
     )
 
 
-def across_data_sets(study: Study, made: list[Ranking]) -> Iterator[Table]:
+def across_data_sets(study: Study, made: list[Ranking]) -> Iterator[ReportTable]:
     if not made:
         return
     metric, pattern = study.metric, study.metric.pattern(detailed=True)
@@ -165,7 +165,7 @@ def across_data_sets(study: Study, made: list[Ranking]) -> Iterator[Table]:
         columns=["classifier", "method", "sets", metric.name, "rank", "friedman_p"],
     )
     headings = {"sets": "data sets", "rank": "mean rank", "friedman_p": "Friedman's p"}
-    yield Table(
+    yield ReportTable(
         "ranks",
         "Mean ranks across data sets",
         f"By test {metric.words} on the constructed features (or on all, if a method makes none). "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from gpfc.report.parts import Table
+from gpfc.report.parts import ReportTable
 from gpfc.report.sweep.accuracy import by_classifier
 from gpfc.report.sweep.study import Study
 
@@ -20,7 +20,7 @@ def shares(study: Study) -> pd.DataFrame:
     )
 
 
-def confusion(study: Study, counts: pd.DataFrame) -> Iterator[Table]:
+def confusion(study: Study, counts: pd.DataFrame) -> Iterator[ReportTable]:
     frame, labels = study.with_names(counts), ["dataset", "method", "actual"]
     rows = [*labels, "classifier"]
     top = (
@@ -28,7 +28,7 @@ def confusion(study: Study, counts: pd.DataFrame) -> Iterator[Table]:
     )
     top = top.assign(text=[f"{row.predicted}: {row.share:.1f}" for row in top.itertuples()])
     texts = frame[rows].drop_duplicates().merge(top.groupby(rows).text.agg(", ".join).reset_index())
-    yield Table(
+    yield ReportTable(
         "confusion",
         "Confusion",
         "What the test samples of each class were most often taken for, in percent, on the "

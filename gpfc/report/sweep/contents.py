@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from gpfc.report.chart_style import Palette
-from gpfc.report.parts import Chart, Grid, Part, Table
+from gpfc.report.parts import Chart, Part, ReportTable
 from gpfc.report.sweep import accuracy, comparisons, details
 from gpfc.report.sweep.charts import accuracy as accuracy_charts
 from gpfc.report.sweep.charts import overview
@@ -22,7 +22,7 @@ from gpfc.report.sweep.study import MOST_DRAWN, Study, classifiers_of, read_stud
 from gpfc.wording import counted
 
 
-class Report(NamedTuple):
+class SweepReport(NamedTuple):
     title: str
     remarks: list[str]
     sections: dict[str, list[Part]]
@@ -30,7 +30,7 @@ class Report(NamedTuple):
     def parts(self) -> list[Part]:
         return [part for parts in self.sections.values() for part in parts]
 
-    def tables(self) -> dict[str, Table | Grid]:
+    def tables(self) -> dict[str, ReportTable]:
         return {part.name: part for part in self.parts() if not isinstance(part, Chart)}
 
 
@@ -73,8 +73,8 @@ def report_tables(
     return {name: table.frame for name, table in report.tables().items()}
 
 
-def make_report(study: Study) -> Report:
-    repetitions, palette = per_repetition(study), Palette(study.arms)
+def make_report(study: Study) -> SweepReport:
+    repetitions, palette = per_repetition(study.scores, study.metric), Palette(study.arms)
     scores = of_repetitions(study, repetitions)
     cells = accuracy.over_repetitions(study, repetitions)
     marked = accuracy.with_marks(study, scores, cells)
@@ -107,12 +107,12 @@ def make_report(study: Study) -> Report:
         for title, parts in sections.items()
         if (own := [_with_titles(study, part) for part in parts])
     }
-    return Report(", ".join(study.folders.folder), list(remarks(study, repetitions)), filled)
+    return SweepReport(", ".join(study.folders.folder), list(remarks(study, repetitions)), filled)
 
 
 def _with_titles(study: Study, part: Part) -> Part:
     """Show data sets by their titles. A table's frame keeps the names of the results folder."""
-    if isinstance(part, Table) and "dataset" in part.shown:
+    if isinstance(part, ReportTable) and "dataset" in part.shown.columns[: part.n_labels]:
         titles = part.shown.dataset.map(lambda name: study.titles.get(name, name))
         shown = part.shown.assign(dataset=titles).rename(columns={"dataset": "data set"})
         return part._replace(shown=shown)
@@ -130,7 +130,7 @@ def _critical_difference(study: Study, ranking: Ranking, file_name: str, palette
 
 
 def _against_costs(
-    study: Study, block: comparisons.Block | None, palette: Palette
+    study: Study, block: comparisons.CompleteBlock | None, palette: Palette
 ) -> Iterator[Part]:
     metric = study.metric
     if block is None:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gpfc.report.parts import Table, plain_table
-from gpfc.report.sweep.comparisons import Block
+from gpfc.report.parts import ReportTable, plain_table
+from gpfc.report.sweep.comparisons import CompleteBlock
 from gpfc.report.sweep.repetitions import REPETITION
 from gpfc.report.sweep.study import Study
 
 _LEAST = {"features_used": 1, "seconds": 1e-4}  # a geometric mean needs values above zero
 
 
-def costs(study: Study, block: Block) -> Iterator[Table]:
+def costs(study: Study, block: CompleteBlock) -> Iterator[ReportTable]:
     """Data sets differ a thousandfold in both costs, so their means are geometric."""
     run = ["setup", *REPETITION]
     seconds = study.runs.groupby(run).fit_seconds.mean().rename("seconds")

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from gpfc.report.chart_style import Palette
-from gpfc.report.parts import Chart, Part, Table, as_text
+from gpfc.report.parts import Chart, Part, ReportTable, as_text
 from gpfc.report.sweep import confusion as confusion_tables
 from gpfc.report.sweep import searches as search_tables
 from gpfc.report.sweep.charts import accuracy as accuracy_charts
 from gpfc.report.sweep.charts import searches as search_charts
 from gpfc.report.sweep.charts import trees
-from gpfc.report.sweep.naming import file_names, protocol, span, spelt
+from gpfc.report.sweep.naming import assignments, file_names, protocol, span, spelt
 from gpfc.report.sweep.reducing import MOST_FRONTS
 from gpfc.report.sweep.study import MOST_DRAWN, Study
 
@@ -116,10 +116,7 @@ def confusion(study: Study) -> Iterator[Part]:
 
 def settings(study: Study) -> Iterator[Part]:
     setups, runs = study.setups, study.runs.groupby("setup")
-    changed = [
-        " ".join(f"{key}={spelt(value)}" for key, value in own["changed_parameters"].items())
-        for own in setups.settings
-    ]
+    changed = [assignments(own["changed_parameters"]) for own in setups.settings]
     frame = study.with_names(
         pd.DataFrame(
             {
@@ -140,7 +137,7 @@ def settings(study: Study) -> Iterator[Part]:
     note = (
         "Each config is a file in the folder's configs/, with all parameters and library versions."
     )
-    yield Table("settings", "What was run", note, frame, as_text(shown, missing_rate="g"), 5)
+    yield ReportTable("settings", "What was run", note, frame, as_text(shown, missing_rate="g"), 5)
 
 
 class _Drawn(NamedTuple):

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from gpfc.compiled import Ints
 from gpfc.errors import GpfcError
 from gpfc.results.reading import read_configs, read_plan
-from gpfc.results.schema import KEY, with_classifier_ids
+from gpfc.results.schema import CLASSIFIER, KEY, with_classifier_ids
 from gpfc.results.tables import StoredTables
 
 
@@ -29,19 +29,28 @@ def stretches(table: pa.Table, columns: Sequence[str]) -> Stretches:
     for name in columns:
         column = table[name].fill_null("") if table[name].null_count else table[name]
         starts[1:] |= pc.not_equal(column[1:], column[:-1]).to_numpy()
-    places = np.flatnonzero(starts)
-    firsts = table.select(columns).take(places).to_pandas()
-    return Stretches(firsts, np.diff(places, append=len(table)))
+    positions = np.flatnonzero(starts)
+    firsts = table.select(columns).take(positions).to_pandas()
+    return Stretches(firsts, np.diff(positions, append=len(table)))
 
 
 class Folder:
-    """The runs of a folder are numbered by the rows of `runs`, which holds their keys."""
+    """The runs of a folder are numbered by the rows of `runs`, which holds their keys.
 
-    def __init__(self, path: Path, label: str, stored: StoredTables) -> None:
+    `only` limits it to some runs and classifiers. Its columns are the key and `classifier`.
+    """
+
+    def __init__(
+        self, path: Path, label: str, stored: StoredTables, only: pd.DataFrame | None = None
+    ) -> None:
         self.path, self.label, self._stored = path, label, stored
         scores = stored.table("scores")
         self.plan = read_plan(path)
         self.configs = read_configs(path, scores)
+        if only is not None:
+            found = with_classifier_ids(scores.select([*KEY, *CLASSIFIER]).to_pandas())
+            scores = scores.take(found.reset_index().merge(only)["index"].to_numpy())
+        self._may_have_other_runs = only is not None or not self.plan.empty
         self.runs, lengths = stretches(scores, KEY)
         self.require("configs folder", self.runs.config.isin(self.configs))
         self._keys = pd.MultiIndex.from_frame(self.runs)
@@ -53,13 +62,14 @@ class Folder:
     ) -> Iterator[tuple[pa.Table, Stretches]]:
         """Yield a table in parts of whole runs, with its stretches of one run and one `within`.
 
-        Their `run` is its number, or -1 for a run that finished after the scores were read.
+        Their `run` is its number, or -1 for a run that is left out, or that finished after the
+        scores were read.
         """
         for part in self._stored.parts(name, list(columns)):
             if len(part):
                 firsts, lengths = stretches(part, [*KEY, *within])
                 numbers = self._keys.get_indexer(pd.MultiIndex.from_frame(firsts[KEY]))
-                self.require("scores.parquet", (numbers >= 0) | (not self.plan.empty))
+                self.require("scores.parquet", (numbers >= 0) | self._may_have_other_runs)
                 yield part, Stretches(firsts[list(within)].assign(run=numbers), lengths)
 
     def require(self, what: str, present: pd.Series | np.ndarray) -> None:

@@ -7,20 +7,20 @@ import pandas as pd
 
 from gpfc.evaluation.cross_validation import ITSELF
 from gpfc.report import statistics
-from gpfc.report.parts import Entry, Grid, cell
+from gpfc.report.parts import Cell, ReportTable, formatted
 from gpfc.report.sweep.comparisons import Ranking
 from gpfc.report.sweep.naming import span
 from gpfc.report.sweep.repetitions import (
-    Sample,
+    FoldScores,
+    fold_scores,
     means_over_splits,
     over_folds,
     over_seeds,
-    samples,
 )
 from gpfc.report.sweep.study import Study, on_main_features
 from gpfc.wording import counted, listed
 
-_PLACE = ["task", "arm"]
+_TASK_AND_ARM = ["task", "arm"]
 
 
 def main_table(
@@ -30,37 +30,40 @@ def main_table(
     ranking: Ranking | None,
     classifier: str,
     name: str,
-) -> Grid:
+) -> ReportTable:
     """`scores` are those of the complete `repetitions`."""
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
         rows = on_main_features(table[table.classifier == classifier])
-        return rows.join(study.setups[_PLACE], on="setup")
+        return rows.join(study.setups[_TASK_AND_ARM], on="setup")
 
-    cells = _cells(study, own(repetitions), samples(study, own(scores), _PLACE))
+    cells = _cells(study, own(repetitions), fold_scores(study, own(scores), _TASK_AND_ARM))
     arms = [arm for arm in study.arms if arm in set(cells.arm)]
     by_itself = set(cells.arm[cells.by_itself]) if classifier != ITSELF else set()
     pattern, entries = study.metric.pattern(), {}
     for c in cells.itertuples():
-        value, spread = cell(c.score, pattern), cell(c.standard_deviation, pattern)
-        entries[c.task, c.arm] = Entry(value, spread, c.bold) if c.whole else Entry(f"({value})")
+        value, spread = formatted(c.score, pattern), formatted(c.standard_deviation, pattern)
+        entries[c.task, c.arm] = Cell(value, spread, c.bold) if c.whole else Cell(f"({value})")
     rows = [
-        (study.titles[task], [entries.get((task, arm), Entry()) for arm in arms])
+        [study.titles[task], *(entries.get((task, arm), "") for arm in arms)]
         for task in cells.task.unique()
     ]
+    footer = _footer(study, ranking, arms) if ranking else []
+    headings = ["Data set", *(arm + "†" * (arm in by_itself) for arm in arms)]
     frame = cells.drop(columns="whole").rename(
         columns={"task": "dataset", "arm": "method", "score": study.metric.name}
     )
     frame.insert(2, "classifier", frame.by_itself.map({True: ITSELF, False: classifier}))
     frame["mean_rank"] = frame.method.map(ranking.ranks) if ranking else nan
-    return Grid(
+    return ReportTable(
         name,
         study.metric.label + with_classifier(classifier),
         " ".join(_note(study, cells, ranking, classifier, by_itself)),
         frame.drop(columns="by_itself"),
-        [arm + "†" * (arm in by_itself) for arm in arms],
-        rows,
-        _footer(study, ranking, arms),
+        pd.DataFrame(rows + footer, columns=headings),
+        n_labels=1,
+        n_footer_rows=len(footer),
+        is_main=True,
     )
 
 
@@ -69,10 +72,10 @@ def with_classifier(classifier: str) -> str:
 
 
 def _cells(
-    study: Study, repetitions: pd.DataFrame, of_place: dict[tuple[str, str], Sample]
+    study: Study, repetitions: pd.DataFrame, of_cell: dict[tuple[str, str], FoldScores]
 ) -> pd.DataFrame:
-    cells = means_over_splits(repetitions, _PLACE, ["score"]).join(
-        repetitions.groupby(_PLACE).agg(
+    cells = means_over_splits(repetitions, _TASK_AND_ARM, ["score"]).join(
+        repetitions.groupby(_TASK_AND_ARM).agg(
             standard_deviation=("score", "std"),
             repetitions=("score", "size"),
             splits=("cv_seed", "nunique"),
@@ -86,7 +89,7 @@ def _cells(
     merit = pd.Series(statistics.rounded(study.metric.sign * cells.score)).where(cells.whole)
     best = cells.task.map(merit.groupby(cells.task).idxmax())
     verdicts = [
-        _against_best(of_place[c.task, c.arm], of_place[c.task, cells.arm[top]])
+        _against_best(of_cell[c.task, c.arm], of_cell[c.task, cells.arm[top]])
         if c.whole and c.Index != top
         else statistics.NO_VERDICT
         for c, top in zip(cells.itertuples(), best, strict=True)
@@ -101,29 +104,24 @@ def _cells(
     )
 
 
-def _against_best(own: Sample, best: Sample) -> statistics.Verdict:
+def _against_best(own: FoldScores, best: FoldScores) -> statistics.Verdict:
     """With a single test fold, there is nothing to resample, and only the seeds can be compared."""
     verdict = over_folds(own, best)
     return verdict if verdict.mark else over_seeds(own, best)
 
 
-def _footer(
-    study: Study, ranking: Ranking | None, arms: list[str]
-) -> list[tuple[str, list[Entry]]]:
-    if ranking is None:
-        return []
-
-    def row(values: pd.Series, sign: int, pattern: str) -> list[Entry]:
+def _footer(study: Study, ranking: Ranking, arms: list[str]) -> list[list[Cell]]:
+    def row(label: str, values: pd.Series, sign: int, pattern: str) -> list[Cell]:
         merit = statistics.rounded(sign * values.reindex(arms))
         best = statistics.rounded(sign * values).max()
-        return [
-            Entry(cell(values.get(arm), pattern), bold=bool(own == best))
+        return [Cell(label)] + [
+            Cell(formatted(values.get(arm), pattern), bold=bool(own == best))
             for arm, own in zip(arms, merit, strict=True)
         ]
 
     return [
-        ("Mean", row(ranking.scores.mean(), study.metric.sign, study.metric.pattern())),
-        ("Mean rank", row(ranking.ranks, -1, ".2f")),
+        row("Mean", ranking.scores.mean(), study.metric.sign, study.metric.pattern()),
+        row("Mean rank", ranking.ranks, -1, ".2f"),
     ]
 
 

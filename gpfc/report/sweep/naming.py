@@ -2,7 +2,7 @@
 
 A *task* is a data set with its missing values, its labels and its protocol. An *arm* is a method
 with its parameters and imputation. A *problem* is a task with all its splits into folds, or with
-one of them where `study` keeps the splits apart.
+one of them where `pooling` keeps the splits apart.
 """
 
 import re
@@ -31,16 +31,34 @@ def named(configurations: pd.DataFrame) -> pd.DataFrame:
 
 
 def _task_settings(row: Any) -> Settings:
-    where = {
-        "missing.features": row.settings.get("missing_features", "all"),
-        "missing.mechanism": row.settings.get("missing_mechanism", "mcar"),
-    }
     return {
         "missing.rate": row.missing_rate,
-        **(where if row.missing_rate else {}),
+        **_missing_values(row),
         "": protocol(row.settings),
         "data": row.settings["data_sha256"][:8],
     }
+
+
+def _missing_values(row: Any) -> Settings:
+    """Return how values were removed, if any were."""
+    if not row.missing_rate:
+        return {}
+    return {
+        "missing.rate": row.missing_rate,
+        "missing.features": row.settings.get("missing_features", "all"),
+        "missing.mechanism": row.settings.get("missing_mechanism", "mcar"),
+    }
+
+
+def chosen_settings(setup: Any) -> str:
+    """Return a setup's protocol, missing values and changed parameters, even if all share them."""
+    split = {"cv.seed": setup.cv_seed} if setup.cv_seed and setup.splits == 1 else {}
+    chosen = {**split, **_missing_values(setup), **setup.settings["changed_parameters"]}
+    return f"{protocol(setup.settings)} {assignments(chosen)}".strip()
+
+
+def assignments(settings: Settings) -> str:
+    return " ".join(f"{key}={spelt(value)}" for key, value in settings.items())
 
 
 def protocol(settings: Settings) -> str:
@@ -57,17 +75,17 @@ def _method_settings(row: Any) -> Settings:
 
 
 def _told_apart(
-    names: list[str], places: Iterable[Hashable], settings: Iterable[Settings], separator: str
+    names: list[str], scopes: Iterable[Hashable], settings: Iterable[Settings], separator: str
 ) -> list[str]:
-    """Add to each name the settings that differ between rows with that name in the same place.
+    """Add to each name the settings that differ between rows with that name in the same scope.
 
     A setting with an empty key is written as its value alone.
     """
     settings = list(settings)
     seen: dict[tuple[str, Hashable, str], set[str]] = defaultdict(set)
-    for name, place, own in zip(names, places, settings, strict=True):
+    for name, scope, own in zip(names, scopes, settings, strict=True):
         for key, value in own.items():
-            seen[name, place, key].add(spelt(value))
+            seen[name, scope, key].add(spelt(value))
     differing = {(name, key) for (name, _, key), values in seen.items() if len(values) > 1}
     return [
         separator.join(

@@ -1,44 +1,37 @@
 """Writing a report: one HTML page, and a folder with each table and figure as files."""
 
-from base64 import b64encode
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gpfc.errors import GpfcError
 from gpfc.files import replacing
 from gpfc.io.writing import delimited_text
 from gpfc.report import chart_style
-from gpfc.report.latex import booktabs, tabular
-from gpfc.report.parts import Grid, Part, Table, heading_lines, laid_out
-from gpfc.report.sweep.contents import Report
+from gpfc.report.latex import as_latex
+from gpfc.report.pages import embedded, rendered
+from gpfc.report.parts import Part, ReportTable
+from gpfc.report.sweep.contents import SweepReport
 from gpfc.report.sweep.study import MOST_DRAWN
-from gpfc.version import __version__
 
-_TYPES = {"csv": "text/csv", "tex": "text/x-tex", "pdf": "application/pdf", "svg": "image/svg+xml"}
 _MOST_EMBEDDED = 500_000  # bytes; a larger file is linked from the folder, to keep the page light
 _LISTING = ".written"  # so that only a report's own old files are removed or replaced
 
 
-def write_report(report: Report, page: Path) -> Path:
+def write_report(report: SweepReport, page: Path) -> Path:
     """Write the page and a folder of the same name, and return that folder."""
     with chart_style.applied():
         sections = {
             title: [(part, _files(part)) for part in parts]
             for title, parts in report.sections.items()
         }
-    templates = Environment(
-        loader=PackageLoader("gpfc.report.sweep", "."), autoescape=True, undefined=StrictUndefined
-    )
     folder = page.with_suffix("")
-    templates.globals.update(
-        embedded=_embedded, link=partial(_link, folder), laid_out=laid_out, lines=heading_lines
-    )
-    templates.tests.update(grid=lambda part: isinstance(part, Grid))
-    html = templates.get_template("page.html.j2").render(
-        report=report, sections=sections, version=__version__, most_drawn=MOST_DRAWN
+    html = rendered(
+        "sweep/page.html.j2",
+        report=report,
+        sections=sections,
+        link=partial(_link, folder),
+        most_drawn=MOST_DRAWN,
     )
     files = {
         f"{part.name}.{suffix}": content
@@ -48,25 +41,20 @@ def write_report(report: Report, page: Path) -> Path:
     }
     _fill(folder, files)
     with replacing(page) as stream:
-        stream.write(html.encode())
+        stream.write(html)
     return folder
 
 
 def _files(part: Part) -> dict[str, bytes]:
-    if isinstance(part, Table | Grid):
-        latex = tabular(part) if isinstance(part, Table) else booktabs(part)
-        return {"csv": delimited_text(part.frame).encode(), "tex": latex.encode()}
+    if isinstance(part, ReportTable):
+        return {"csv": delimited_text(part.frame).encode(), "tex": as_latex(part).encode()}
     return chart_style.files_of(part.draw(), part.title)
-
-
-def _embedded(suffix: str, content: bytes) -> str:
-    return f"data:{_TYPES[suffix]};base64,{b64encode(content).decode()}"
 
 
 def _link(folder: Path, name: str, suffix: str, content: bytes) -> str:
     if len(content) > _MOST_EMBEDDED:
         return quote(f"{folder.name}/{name}.{suffix}")
-    return _embedded(suffix, content)
+    return embedded(suffix, content)
 
 
 def _fill(folder: Path, files: dict[str, bytes]) -> None:

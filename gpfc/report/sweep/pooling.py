@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from gpfc.compiled import Ints
+from gpfc.evaluation.cross_validation import ITSELF
 from gpfc.report.sweep import published
 from gpfc.report.sweep.folder import Folder
-from gpfc.report.sweep.naming import METHOD_ORDER, named
+from gpfc.report.sweep.naming import METHOD_ORDER, classifier_names, named
 from gpfc.results.schema import KEY, SETUP
 
 CONFIGURATION = [name for name in SETUP if name != "cv_seed"]
 _SCORE = ["run", "feature_set", "classifier"]
 
 
-class Pool(NamedTuple):
+class PooledRuns(NamedTuple):
     """Each distinct run once. In `runs` and `scores`, `source` is the folder that it is read from.
 
     A *setup* is an arm on a problem, as `naming` defines them.
@@ -29,8 +30,19 @@ class Pool(NamedTuple):
     runs: pd.DataFrame  # setup, cv_seed, seed, fold and source
     scores: pd.DataFrame
 
+    def classifier_names(self) -> pd.Series:
+        """Return the classifier of each row of `scores`, as a reader sees it."""
+        return self.scores.classifier.map(classifier_names(self.scores.classifier.unique()))
 
-def pooled(folders: Sequence[Folder]) -> Pool:
+    def scores_of_runs(self) -> pd.DataFrame:
+        """Return each score beside its run's setup, split, seed and fold."""
+        runs, names = self.runs.drop(columns="source"), self.classifier_names()
+        scores = self.scores.drop(columns="source").join(runs, on="run")
+        return scores.assign(classifier=names, by_itself=names == ITSELF)
+
+
+def pooled(folders: Sequence[Folder], keep_splits_apart: bool = True) -> PooledRuns:
+    """`keep_splits_apart` gives a setup to each split that was itself run with several seeds."""
     copies = pd.concat(
         [f.runs.assign(source=k, folder=f.label) for k, f in enumerate(folders) if len(f.runs)],
         ignore_index=True,
@@ -54,10 +66,10 @@ def pooled(folders: Sequence[Folder]) -> Pool:
     settings = {config: own for f in reversed(folders) for config, own in f.configs.items()}
     configurations["settings"] = [settings[config] for config in configurations.config]
     configurations["searches"] = [own["searches"] for own in configurations.settings]
-    setups, setup_of_copy = _setups(named(configurations), copies)
+    setups, setup_of_copy = _setups(named(configurations), copies, keep_splits_apart)
     runs = copies.assign(setup=setup_of_copy, run=numbers).drop_duplicates("run")
     runs = runs.set_index("run").sort_index()[["setup", "cv_seed", "seed", "fold", "source"]]
-    return Pool(folders, np.split(numbers, starts[1:-1]), setups, runs, scores)
+    return PooledRuns(folders, np.split(numbers, starts[1:-1]), setups, runs, scores)
 
 
 def _in_dispute(copies: pd.DataFrame, scores: pd.DataFrame) -> pd.Series:
@@ -69,10 +81,14 @@ def _in_dispute(copies: pd.DataFrame, scores: pd.DataFrame) -> pd.Series:
     return configuration.isin(configuration[scores.run[disputed]])
 
 
-def _setups(configurations: pd.DataFrame, copies: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
+def _setups(
+    configurations: pd.DataFrame, copies: pd.DataFrame, keep_splits_apart: bool
+) -> tuple[pd.DataFrame, Ints]:
     """Return the setups in the order of the tables, and the number of each run's setup."""
     task = copies.configuration.map(configurations.task)
-    is_apart = task.isin(_tasks_by_split(configurations, copies.assign(task=task)))
+    is_apart = keep_splits_apart & task.isin(
+        _tasks_by_split(configurations, copies.assign(task=task))
+    )
     problem = task.mask(is_apart, task[is_apart] + ", cv.seed=" + copies.cv_seed.astype(str))
     groups = copies.assign(problem=problem).groupby(["configuration", "problem"])
     setups = groups.agg(
@@ -101,15 +117,15 @@ def _tasks_by_split(configurations: pd.DataFrame, runs: pd.DataFrame) -> set[str
 def _in_order(setups: pd.DataFrame) -> pd.DataFrame:
     """Sort with the MultGPFC paper's data sets in its order, and `size=50` before `size=100`."""
 
-    def place(name: str, names: Sequence[str]) -> int:
+    def position(name: str, names: Sequence[str]) -> int:
         return names.index(name) if name in names else len(names)
 
     rows = sorted(
         setups.itertuples(),
         key=lambda row: (
-            place(row.dataset, published.DATASETS),
+            position(row.dataset, published.DATASETS),
             _naturally(row.problem),
-            place(row.method, METHOD_ORDER),
+            position(row.method, METHOD_ORDER),
             _naturally(row.arm),
         ),
     )

@@ -4,7 +4,7 @@ A large study has a hundred million predictions and gigabytes of models, which a
 memory.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,8 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpfc.compiled import Ints
-from gpfc.report.sweep.metrics import Metric
-from gpfc.report.sweep.pooling import Pool
+from gpfc.report.sweep.pooling import PooledRuns
 from gpfc.results.schema import CLASSIFIER, KEY, SCHEMAS, with_classifier_ids
 
 MAIN_SETS = ("constructed", "full")  # each method has one of these
@@ -29,18 +28,21 @@ _OF_FRONTS = ["pareto_search", "pareto_nodes", "pareto_fitness"]
 class Predicted(NamedTuple):
     confusion: pd.DataFrame  # the counts of each setup and classifier, on its main features
     samples: pd.Series  # the number of distinct samples that each setup tested
-    scores: pd.Series  # the metric for each row of the scores, if it is not stored
+    scores: pd.Series  # what `from_counts` gives for each row of the scores
 
 
-def predicted(pool: Pool, metric: Metric) -> Predicted:
+def predicted(
+    pool: PooledRuns, from_counts: Callable[[pd.DataFrame], pd.Series] | None
+) -> Predicted:
+    """Count the predictions. `from_counts` makes a score of each test fold's confusion matrix."""
     setups = pool.runs.setup.to_numpy()[pool.scores.run]
     is_main = pool.scores.feature_set.isin(MAIN_SETS).to_numpy()
-    classifiers, classifier_names = pd.factorize(pool.scores.classifier)
+    classifiers, classifier_names = pd.factorize(pool.classifier_names())
     confusions, tested, scores = [], [], np.full(len(pool.scores), np.nan)
-    for part, rows in _predictions(pool, is_main | (metric.from_counts is not None)):
+    for part, rows in _predictions(pool, is_main | (from_counts is not None)):
         counts, classes = _counts(part, rows)
-        if metric.from_counts:
-            values = metric.from_counts(counts)
+        if from_counts:
+            values = from_counts(counts)
             scores[values.index] = values
         counts = counts[is_main[counts.fold]]
         counts = counts.assign(setup=setups[counts.fold], classifier=classifiers[counts.fold])
@@ -57,7 +59,7 @@ def _summed(counts: pd.DataFrame) -> pd.DataFrame:
     return counts.groupby(cell, as_index=False)["count"].sum()
 
 
-def _predictions(pool: Pool, wanted: np.ndarray) -> Iterator[tuple[pa.Table, Ints]]:
+def _predictions(pool: PooledRuns, wanted: np.ndarray) -> Iterator[tuple[pa.Table, Ints]]:
     """Yield the predictions behind the wanted rows of the scores, each with its row's number."""
     identity, columns = ["run", "feature_set", "classifier"], ["row", "actual", "predicted"]
     for source, (folder, numbers) in enumerate(zip(pool.folders, pool.numbers, strict=True)):
@@ -67,11 +69,11 @@ def _predictions(pool: Pool, wanted: np.ndarray) -> Iterator[tuple[pa.Table, Int
         within = ["feature_set", *CLASSIFIER]
         for part, (firsts, lengths) in folder.parts("predictions", columns, within):
             firsts = with_classifier_ids(firsts).assign(run=np.append(numbers, -1)[firsts.run])
-            places = index.get_indexer(pd.MultiIndex.from_frame(firsts[identity]))
-            if (kept := places >= 0).any():
-                found[places[kept]] = True
+            positions = index.get_indexer(pd.MultiIndex.from_frame(firsts[identity]))
+            if (kept := positions >= 0).any():
+                found[positions[kept]] = True
                 part = part.select(columns).filter(np.repeat(kept, lengths))
-                yield part, np.repeat(own[places[kept]], lengths[kept])
+                yield part, np.repeat(own[positions[kept]], lengths[kept])
         folder.require("predictions.parquet", found)
 
 
@@ -82,8 +84,10 @@ def _counts(predictions: pa.Table, folds: Ints) -> tuple[pd.DataFrame, np.ndarra
     shape = folds.max() + 1, len(encoded.dictionary), len(encoded.dictionary)
     cells = np.ravel_multi_index((folds, *np.split(encoded.indices.to_numpy(), 2)), shape)
     sizes = pd.Series(cells).value_counts(sort=False)
-    places = zip(["fold", "actual", "predicted"], np.unravel_index(sizes.index, shape), strict=True)
-    counts = pd.DataFrame(dict(places)).assign(count=sizes.to_numpy())
+    positions = zip(
+        ["fold", "actual", "predicted"], np.unravel_index(sizes.index, shape), strict=True
+    )
+    counts = pd.DataFrame(dict(positions)).assign(count=sizes.to_numpy())
     return counts, encoded.dictionary.to_numpy(zero_copy_only=False)
 
 
@@ -93,7 +97,7 @@ class Searched(NamedTuple):
     fronts: pd.DataFrame  # the points of the Pareto fronts of each setup's first runs
 
 
-def searched(pool: Pool) -> Searched:
+def searched(pool: PooledRuns) -> Searched:
     columns = [name for name in SCHEMAS["individuals"].names if name not in KEY]
     is_early = (pool.runs.groupby("setup").cumcount() <= MOST_FRONTS).to_numpy()
     empty = SCHEMAS["individuals"].empty_table(), np.array([], int)
@@ -122,7 +126,7 @@ def _fittest(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _of_runs(
-    pool: Pool, has_rows: np.ndarray, name: str, columns: Sequence[str]
+    pool: PooledRuns, has_rows: np.ndarray, name: str, columns: Sequence[str]
 ) -> Iterator[tuple[pa.Table, Ints]]:
     """Yield the rows that the marked runs must have in a table, with the number of their run."""
     for source, (folder, numbers) in enumerate(zip(pool.folders, pool.numbers, strict=True)):
@@ -137,7 +141,7 @@ def _of_runs(
         folder.require(f"{name}.parquet", found)
 
 
-def curves(pool: Pool, setups: Sequence[int], individuals: pd.DataFrame) -> pd.DataFrame:
+def curves(pool: PooledRuns, setups: Sequence[int], individuals: pd.DataFrame) -> pd.DataFrame:
     """Return the quartiles, over the runs of some setups, of each measure in each generation.
 
     A search that stopped early keeps its last values. A run counts with its searches' mean. A
@@ -162,8 +166,8 @@ def curves(pool: Pool, setups: Sequence[int], individuals: pd.DataFrame) -> pd.D
     return pd.concat(tables) if tables else pd.DataFrame(columns=["setup", "measure"])
 
 
-def fit_seconds(pool: Pool) -> pd.Series:
-    """Return how long the fit of each run took, where a folder's `runs` table says."""
+def fit_seconds(pool: PooledRuns) -> pd.Series:
+    """Return how long the fit of each run took, or NaN if that was not recorded."""
     seconds = np.full(len(pool.runs) + 1, np.nan)
     for folder, numbers in reversed(list(zip(pool.folders, pool.numbers, strict=True))):
         for part, (firsts, lengths) in folder.parts("runs", ["fit_seconds"]):

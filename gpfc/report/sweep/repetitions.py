@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gpfc.compiled import Floats, Ints
+from gpfc.evaluation.metrics import Metric
 from gpfc.report import statistics
 from gpfc.report.sweep.study import Study
 
@@ -18,13 +19,12 @@ REPETITION = ["cv_seed", "seed"]
 PERCENTS = ["accuracy", "balanced_accuracy", "train_accuracy", "auc"]
 
 
-def per_repetition(study: Study) -> pd.DataFrame:
+def per_repetition(scores: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     """Return means over folds. A repetition with fewer folds than another is left out.
 
     `folds` is a number that is equal where the same folds were run.
     """
-    scores = study.scores
-    if study.metric.name != "auc":  # which a finished fold lacks if it holds one class
+    if metric.name != "auc":  # which a finished fold lacks if it holds one class
         scores = scores[scores.score.notna()]
     codes = (pd.util.hash_array(scores.fold.to_numpy() + 1) >> np.uint64(24)).astype(np.int64)
     groups = scores.assign(folds=codes).groupby([*CELL, *REPETITION])
@@ -52,7 +52,7 @@ def means_over_splits(
     return repetitions.groupby([*by, "cv_seed"])[list(measures)].mean().groupby(list(by)).mean()
 
 
-class Sample(NamedTuple):
+class FoldScores(NamedTuple):
     """The scores of one arm on one task, with one feature set and classifier."""
 
     setup: Any  # a row of the study's setups
@@ -74,18 +74,20 @@ class Sample(NamedTuple):
         return float(share / (1 - share))
 
 
-def samples(study: Study, scores: pd.DataFrame, by: list[str]) -> dict[tuple[Any, ...], Sample]:
-    """Return the sample of each group of scores."""
+def fold_scores(
+    study: Study, scores: pd.DataFrame, by: list[str]
+) -> dict[tuple[Any, ...], FoldScores]:
+    """Return the scores of each group of rows."""
     scores, setups = scores[scores.score.notna()], list(study.setups.itertuples())
     numbers, *columns = (scores[name].to_numpy() for name in ("setup", *REPETITION, "fold"))
     columns.append(study.metric.sign * scores.score.to_numpy())
     return {
-        key: Sample(setups[numbers[rows[0]]], *(column[rows] for column in columns))
+        key: FoldScores(setups[numbers[rows[0]]], *(column[rows] for column in columns))
         for key, rows in scores.groupby(by).indices.items()
     }
 
 
-def fold_differences(first: Sample, second: Sample) -> Floats:
+def fold_differences(first: FoldScores, second: FoldScores) -> Floats:
     """Return how much better the first is on each test fold that both have, averaged over seeds."""
     is_first = np.arange(len(first.scores) + len(second.scores)) < len(first.scores)
     scores = np.r_[first.scores, second.scores]
@@ -104,8 +106,8 @@ def _numbered(major: Ints, minor: Ints) -> Ints:
 
 
 def _means(keys: Ints, values: Floats) -> tuple[Ints, Floats]:
-    distinct, places, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    return distinct, np.bincount(places, values) / sizes
+    distinct, positions, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    return distinct, np.bincount(positions, values) / sizes
 
 
 def _paired_differences(first: tuple[Ints, Floats], second: tuple[Ints, Floats]) -> Floats:
@@ -113,12 +115,12 @@ def _paired_differences(first: tuple[Ints, Floats], second: tuple[Ints, Floats])
     return first[1][ours] - second[1][theirs]
 
 
-def over_folds(first: Sample, second: Sample) -> statistics.Verdict:
+def over_folds(first: FoldScores, second: FoldScores) -> statistics.Verdict:
     """Compare by the corrected resampled t-test, which allows for chance in the sample."""
     return statistics.resampled(fold_differences(first, second), first.test_to_train)
 
 
-def over_seeds(first: Sample, second: Sample) -> statistics.Verdict:
+def over_seeds(first: FoldScores, second: FoldScores) -> statistics.Verdict:
     """Compare on one split by a Wilcoxon test, which allows only for the methods' randomness."""
     if {*zip(first.cv_seeds, first.folds, strict=True)} != {
         *zip(second.cv_seeds, second.folds, strict=True)

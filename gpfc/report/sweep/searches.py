@@ -11,14 +11,14 @@ import pandas as pd
 
 from gpfc.errors import GpfcError
 from gpfc.report import statistics
-from gpfc.report.parts import Table, as_text, plain_table
+from gpfc.report.parts import ReportTable, as_text, plain_table
 from gpfc.report.sweep.study import Study
 
 _GENES_SHOWN = 10
 _FRONT_TYPES = {"search": int, "nodes": int, "features": int, "fitness": float, "formulas": object}
 
 
-def formulas(study: Study) -> Iterator[Table]:
+def formulas(study: Study) -> Iterator[ReportTable]:
     rows = [
         (run.Index, run.seed, run.fold, run.fitness, f"cf{number}", formula)
         for run in study.best.itertuples()
@@ -37,7 +37,7 @@ def formulas(study: Study) -> Iterator[Table]:
 
 
 def pareto_points(runs: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each point of some runs' Pareto fronts. Runs of format 1 have none."""
+    """Return a row for each point of some runs' Pareto fronts. A run may have no front."""
     runs = runs[runs.pareto_nodes.notna()].reset_index()
     types = {name: kind for name, kind in _FRONT_TYPES.items() if f"pareto_{name}" in runs}
     stored = {f"pareto_{name}": name for name in types}
@@ -45,7 +45,7 @@ def pareto_points(runs: pd.DataFrame) -> pd.DataFrame:
     return points.rename(columns=stored).dropna().astype(types).reset_index(drop=True)
 
 
-def pareto_fronts(study: Study) -> Iterator[Table]:
+def pareto_fronts(study: Study) -> Iterator[ReportTable]:
     points = pareto_points(study.best).drop(columns="run")
     if len(points):
         frame = study.with_names(points.assign(formulas=points.formulas.map("; ".join)))
@@ -57,7 +57,7 @@ def pareto_fronts(study: Study) -> Iterator[Table]:
             least_fitness=("fitness", "min"),
             best_fitness=("fitness", "max"),
         )
-        yield Table(
+        yield ReportTable(
             "pareto_fronts",
             "Fitness against size",
             "The Pareto front of the run with the best training fitness: each individual that is "
@@ -78,11 +78,11 @@ def gene_shares(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["setup", "gene", "runs", "share"])
 
 
-def genes(study: Study, shares: pd.DataFrame) -> Iterator[Table]:
+def genes(study: Study, shares: pd.DataFrame) -> Iterator[ReportTable]:
     top = shares.groupby("setup").head(_GENES_SHOWN)
     texts = pd.Series([f"{row.gene} ({row.share:.0f}%)" for row in top.itertuples()], dtype=object)
     listed = texts.groupby(top.setup.to_numpy()).agg(", ".join)
-    yield Table(
+    yield ReportTable(
         "genes",
         "The genes chosen most often",
         "With the share of runs whose formulas read the gene. The CSV has every gene.",
@@ -94,7 +94,7 @@ def genes(study: Study, shares: pd.DataFrame) -> Iterator[Table]:
     )
 
 
-def stability(study: Study) -> Iterator[Table]:
+def stability(study: Study) -> Iterator[ReportTable]:
     rows = []
     for setup, runs in study.individuals.groupby("setup"):
         if len(runs) > 1:
@@ -135,7 +135,7 @@ def timed_runs(study: Study) -> pd.DataFrame:
     return study.runs.assign(evaluations=evaluations).dropna(subset="fit_seconds")
 
 
-def times(study: Study, runs: pd.DataFrame) -> Iterator[Table]:
+def times(study: Study, runs: pd.DataFrame) -> Iterator[ReportTable]:
     frame = runs.groupby("setup", as_index=False).agg(
         runs=("seed", "size"),
         mean_seconds=("fit_seconds", "mean"),

@@ -10,15 +10,15 @@ from pathlib import Path
 import pandas as pd
 
 from gpfc.errors import GpfcError, unknown
-from gpfc.evaluation.cross_validation import ITSELF
+from gpfc.evaluation.metrics import Metric, metric_named
 from gpfc.report.sweep import naming, reducing
 from gpfc.report.sweep.folder import Folder
-from gpfc.report.sweep.metrics import Metric, metric_named
-from gpfc.report.sweep.pooling import Pool, arms_in_order, pooled
+from gpfc.report.sweep.pooling import PooledRuns, arms_in_order, pooled
 from gpfc.results import upgrade
 from gpfc.results.tables import opened
 
 MOST_DRAWN = 12  # figures of a kind that is drawn for each data set or method
+PAPER_SETS = ("constructed", "selected", "combined")  # the feature sets of the MultGPFC paper
 _PREFERRED = ("boosted", "robust", "multgpfc", "igpmfc")
 _FIRST_CLASSIFIERS = ("knn", "nb", "c45", "svm")
 
@@ -103,29 +103,30 @@ def read_study(
         return _reduced(pooled(folders), against, chosen, classifier)
 
 
-def _reduced(pool: Pool, against: str | None, metric: Metric, classifier: str | None) -> Study:
+def _reduced(
+    pool: PooledRuns, against: str | None, metric: Metric, classifier: str | None
+) -> Study:
     setups, reference = pool.setups, _reference(pool.setups, against)
-    predicted, searched = reducing.predicted(pool, metric), reducing.searched(pool)
+    predicted, searched = reducing.predicted(pool, metric.from_counts), reducing.searched(pool)
     searching = setups[setups.searches]
     drawn = searching.index[searching.problem.isin(searching.problem.unique()[:MOST_DRAWN])]
     individuals = searched.individuals.set_index("run")
     seconds = upgrade.fit_seconds(reducing.fit_seconds(pool), individuals)
 
-    scores = pool.scores.drop(columns="source").join(pool.runs.drop(columns="source"), on="run")
+    scores = pool.scores_of_runs()
     values = predicted.scores if metric.from_counts else scores[metric.name]
     scores["score"] = values * (100 if metric.in_percent else 1)
     if scores.score.isna().all():
         raise GpfcError(f"No run has a value of {metric.words}. {metric.needs}")
     scores["n_inputs"] = upgrade.n_inputs(scores, individuals)
-    shown = naming.classifier_names(scores.classifier.unique())
-    scores = _beside_each_classifier(scores.assign(classifier=scores.classifier.map(shown)), setups)
+    scores = _beside_each_classifier(scores, setups)
     return Study(
         setups=setups.assign(samples=predicted.samples),
         runs=pool.runs.assign(fit_seconds=seconds),
         scores=scores,
         **searched._asdict(),
         curves=reducing.curves(pool, list(drawn), searched.individuals),
-        confusion=predicted.confusion.assign(classifier=predicted.confusion.classifier.map(shown)),
+        confusion=predicted.confusion,
         folders=pd.DataFrame([folder.progress() for folder in pool.folders]),
         metric=metric,
         reference=reference,
@@ -139,7 +140,6 @@ def _beside_each_classifier(scores: pd.DataFrame, setups: pd.DataFrame) -> pd.Da
     Every table compares methods classifier by classifier, so this brings it into all of them. A
     task that has only such methods gets the classifiers of the other tasks.
     """
-    scores = scores.assign(by_itself=scores.classifier == ITSELF)
     if scores.by_itself.all() or not scores.by_itself.any():
         return scores
     others, own = scores[~scores.by_itself], scores[scores.by_itself].drop(columns="classifier")

@@ -8,13 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from gpfc.evaluation.metrics import Metric
 from gpfc.report.chart_style import Palette, add_legend, panels, short
-from gpfc.report.sweep.metrics import Metric
-from gpfc.report.sweep.study import classifiers_of
+from gpfc.report.sweep.study import PAPER_SETS, classifiers_of
 
-_FEATURE_SETS = ("constructed", "selected", "combined")
 _MOST_NUMBERED = 12  # classes; the cells of a larger confusion matrix are too small for numbers
-_OUTCOMES = {"wins": "#303030", "draws": "#C8C8C8", "losses": "white"}  # colours are the methods'
+_FILLS = {"wins": "#303030", "draws": "#C8C8C8", "losses": "white"}  # colours are the methods'
 
 
 def against_published(table: pd.DataFrame, palette: Palette) -> Figure:
@@ -34,11 +33,11 @@ def feature_set_differences(repetitions: pd.DataFrame, metric: Metric, colour: s
     """Draw box plots of one value for each data set and repetition."""
     names = classifiers_of(repetitions)
     figure, each = panels(len(names), sharey=True)
-    pairs = list(combinations(_FEATURE_SETS, 2))
+    pairs = list(combinations(PAPER_SETS, 2))
     for axes, name in zip(each, names, strict=True):
         own = repetitions[repetitions.classifier == name]
         wide = own.pivot(index=["setup", "cv_seed", "seed"], columns="feature_set", values="score")
-        wide = wide.reindex(columns=_FEATURE_SETS)
+        wide = wide.reindex(columns=PAPER_SETS)
         axes.axhline(0, color="grey", linewidth=0.7)
         axes.boxplot(
             [(wide[later] - wide[earlier]).dropna() for earlier, later in pairs],
@@ -76,10 +75,10 @@ def wins(table: pd.DataFrame) -> Figure:
     handles = {}
     for axes, (against, own) in zip(each, groups, strict=True):
         below = np.zeros(len(own))
-        for outcome, fill in _OUTCOMES.items():
+        for kind, fill in _FILLS.items():
             look: Any = {"color": fill, "edgecolor": "#303030", "linewidth": 0.6}
-            handles[outcome] = axes.bar(own.classifier, own[outcome], 0.65, below, **look)
-            below = below + own[outcome].to_numpy()
+            handles[kind] = axes.bar(own.classifier, own[kind], 0.65, below, **look)
+            below = below + own[kind].to_numpy()
         axes.set_title(f"against {short(against, 28)}", fontsize=8)
         axes.yaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
     each[0].set_ylabel("Data sets")
@@ -91,12 +90,12 @@ def tree_sizes(table: pd.DataFrame, palette: Palette) -> Figure:
     table = table[table.classifier != "all"]
     ratios = table.pivot_table("ratio", "classifier", "against", sort=False)
     figure, (axes,) = panels(1)
-    places, width, handles = np.arange(len(ratios)), 0.8 / ratios.shape[1], {}
+    positions, width, handles = np.arange(len(ratios)), 0.8 / ratios.shape[1], {}
     for number, (against, own) in enumerate(ratios.items()):
-        left = places - 0.4 + number * width
+        left = positions - 0.4 + number * width
         handles[against] = axes.bar(left, own, width, align="edge", color=palette.colour(against))
     axes.axhline(1, color="black", linewidth=0.7)
-    axes.set_xticks(places, ratios.index)
+    axes.set_xticks(positions, ratios.index)
     axes.set(ylabel="Ratio of tree sizes", xlim=(-0.8, len(ratios) - 0.2))
     add_legend(figure, handles)
     return figure
@@ -107,7 +106,7 @@ def confusion(counts: pd.DataFrame) -> Figure:
     names, classes = classifiers_of(counts), sorted({*counts.actual, *counts.predicted})
     few = len(classes) <= 6
     figure, each = panels(len(names), 2.3 if few else 3.4, 3 if few else 2, sharey=True)
-    places, labels = np.arange(len(classes)), [short(name, 14) for name in classes]
+    positions, labels = np.arange(len(classes)), [short(name, 14) for name in classes]
     edges = np.arange(len(classes) + 1) - 0.5
     for axes, name in zip(each, names, strict=True):
         own = counts[counts.classifier == name]
@@ -121,8 +120,8 @@ def confusion(counts: pd.DataFrame) -> Figure:
             axes.text(column, row, f"{share:.0f}", color=ink, ha="center", va="center")
         step = 1 + len(classes) // 25
         crowded = len(classes) * max(map(len, labels)) > 22
-        axes.set_xticks(places[::step], labels[::step], rotation=90 * crowded)
-        axes.set_yticks(places[::step], labels[::step])
+        axes.set_xticks(positions[::step], labels[::step], rotation=90 * crowded)
+        axes.set_yticks(positions[::step], labels[::step])
         axes.set(title=name, xlabel="Predicted class", ylim=edges[[-1, 0]])
     each[0].set_ylabel("Actual class")
     if len(classes) > _MOST_NUMBERED:

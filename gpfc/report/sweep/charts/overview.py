@@ -40,9 +40,9 @@ def critical_difference(ranking: Ranking, palette: Palette) -> Figure:
     axes = figure.subplots()
     difference = statistics.critical_difference(n_methods, len(ranking.scores))
     end = max(n_methods, 1 + difference)
-    for place, (method, rank) in enumerate(ranks.items()):
-        on_left = place < n_left
-        level = top + (place if on_left else n_methods - 1 - place)
+    for position, (method, rank) in enumerate(ranks.items()):
+        on_left = position < n_left
+        level = top + (position if on_left else n_methods - 1 - position)
         edge = 1 - 0.03 * end if on_left else 1.03 * end
         look: Any = {**palette.look(method), "markevery": [2], "markersize": 5, "clip_on": False}
         axes.plot([rank, rank, edge], [0, level, level], linewidth=1, **look)
@@ -56,8 +56,8 @@ def critical_difference(ranking: Ranking, palette: Palette) -> Figure:
             annotation_clip=False,
         )
     bar: Any = {"color": "black", "linewidth": 3, "solid_capstyle": "round", "clip_on": False}
-    for place, ends in enumerate(bars):
-        axes.plot(np.add(ends, [-0.02, 0.02]), [0.45 + 0.45 * place] * 2, **bar)
+    for position, ends in enumerate(bars):
+        axes.plot(np.add(ends, [-0.02, 0.02]), [0.45 + 0.45 * position] * 2, **bar)
     axes.plot([1, 1 + difference], [bottom] * 2, "|-", color="black", linewidth=1, clip_on=False)
     ruler = f"Nemenyi's critical difference: {difference:.2f}"
     axes.annotate(ruler, (1, bottom), (4, 3), textcoords="offset points", fontsize=7)

@@ -87,9 +87,11 @@ def times(runs: pd.DataFrame, palette: Palette) -> Figure:
     axes, handles = figure.subplots(), {}
     for offset, method in zip(np.linspace(-0.4, 0.4, len(methods) + 2)[1:], methods, strict=False):
         own = seconds.xs(method, level="method")
-        places = datasets.get_indexer(own.index) + offset
-        axes.hlines(places, own[0.05], own[0.95], color=palette.colour(method), linewidth=0.7)
-        handles[method] = axes.scatter(own[0.5], places, 12, linewidths=0, **palette.look(method))
+        positions = datasets.get_indexer(own.index) + offset
+        axes.hlines(positions, own[0.05], own[0.95], color=palette.colour(method), linewidth=0.7)
+        handles[method] = axes.scatter(
+            own[0.5], positions, 12, linewidths=0, **palette.look(method)
+        )
     axes.set_yticks(range(len(datasets)), [short(name, 44) for name in datasets])
     axes.set_yticks(np.arange(len(datasets)) + 0.5, minor=True)
     axes.tick_params("y", which="both", length=0)

@@ -77,12 +77,12 @@ def drawing(trees: dict[str, Node]) -> Figure:
             look: Any = {"ha": "center", "va": "top", "rotation": 90 * upright}
             axes.text(left + step / 2, y + 0.02, short(node.label), fontsize=7, **look)
             return left + step / 2
-        places = []
+        positions = []
         for child in node.children:
-            places.append(draw(child, left, y + _LEVEL, step, upright))
+            positions.append(draw(child, left, y + _LEVEL, step, upright))
             left += step * len(child.leaves())
-        x = (places[0] + places[-1]) / 2
-        edges.extend([(x, y), (place, y + _LEVEL)] for place in places)
+        x = (positions[0] + positions[-1]) / 2
+        edges.extend([(x, y), (position, y + _LEVEL)] for position in positions)
         axes.text(x, y, short(node.label), fontsize=7, ha="center", va="center", bbox=box)
         return x
 

@@ -11,7 +11,7 @@ from gpfc.model.model import Model
 
 
 @dataclass(frozen=True)
-class Subject:
+class ModelReport:
     """A model, the labelled samples that it was judged on, and how it fared."""
 
     name: str  # of the data file
