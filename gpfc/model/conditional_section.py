@@ -46,5 +46,5 @@ def from_section(
         covariances.reshape(-1, size, size),
     )
     extremes = shaped("conditional.extremes", stored.extremes, n_targets, 2)
-    places = np.searchsorted(inputs, targets)
-    return ConditionalIntervals(places, moments, regressions, radii, extremes), inputs
+    positions = np.searchsorted(inputs, targets)
+    return ConditionalIntervals(positions, moments, regressions, radii, extremes), inputs

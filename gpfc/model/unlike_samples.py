@@ -22,7 +22,7 @@ from gpfc.compiled import Floats, Ints
 from gpfc.model.sample_summaries import summaries
 from gpfc.model.training_ranges import TrainingRanges
 
-MOST_MISSING = 0.5  # of a sample's features, unless a training sample lacked more
+_MOST_MISSING = 0.5  # of a sample's features, unless a training sample lacked more
 _FAR = 2  # times the bounds of a summary
 _MANY_WILD = 5
 
@@ -35,6 +35,11 @@ class Verdicts(NamedTuple):
     is_beyond_doubt: np.ndarray  # it is so far off the scale that chance cannot explain it
     n_missing: Ints
     lacks_too_much: np.ndarray
+
+
+def most_missing(ranges: TrainingRanges) -> float:
+    """Return the largest share of its inputs that a sample may lack."""
+    return max(_MOST_MISSING, ranges.most_missing)
 
 
 def judge(values: Floats, ranges: TrainingRanges) -> Verdicts:
@@ -54,5 +59,5 @@ def judge(values: Floats, ranges: TrainingRanges) -> Verdicts:
         (is_mostly_wild & (n_wild >= 2)) | is_beyond(ranges.bounds),
         (is_mostly_wild & (n_wild >= _MANY_WILD)) | is_beyond(_FAR * ranges.bounds),
         n_missing,
-        (n_missing == n_columns) | (n_missing / n_columns > max(MOST_MISSING, ranges.most_missing)),
+        (n_missing == n_columns) | (n_missing / n_columns > most_missing(ranges)),
     )

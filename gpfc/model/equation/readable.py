@@ -9,7 +9,7 @@ from gpfc.gp.trees import nodes
 from gpfc.gp.trees.exports.latex import escaped
 from gpfc.gp.trees.printing import Notation, formula
 from gpfc.model.equation.parts import Equation, Input
-from gpfc.model.equation.refusals import most_missing
+from gpfc.model.unlike_samples import most_missing
 from gpfc.preprocessing import NORMALIZATIONS
 
 _TERMS_PER_LINE = 4

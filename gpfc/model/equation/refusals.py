@@ -7,7 +7,7 @@ from gpfc.model.equation.parts import Input
 from gpfc.model.equation.writer import Writer, number
 from gpfc.model.sample_summaries import CLIP, FEWEST_VALUES, MOST_FROM_ONE_VALUE, ColumnMoments
 from gpfc.model.training_ranges import LARGEST, TrainingRanges
-from gpfc.model.unlike_samples import MOST_MISSING
+from gpfc.model.unlike_samples import most_missing
 
 
 class Reading(NamedTuple):
@@ -16,11 +16,6 @@ class Reading(NamedTuple):
     input: Input
     value: str
     is_missing: str
-
-
-def most_missing(ranges: TrainingRanges) -> float:
-    """Return the largest share of its inputs that a sample may lack."""
-    return max(MOST_MISSING, ranges.most_missing)
 
 
 def refuse_unlike_sample(writer: Writer, readings: list[Reading], ranges: TrainingRanges) -> None:

@@ -205,12 +205,12 @@ def _write_results(
         sheet.write_string(row, 4, str(label))
         sheet.write_formula(row, 5, f'=IF({answers}, {own}, "")', percent, "")
     labels, chances = (xl_range_abs(_FIRST_ROW, k, last, k) for k in (4, 5))
-    place = f"MATCH(MAX({chances}), {chances}, 0)"
+    winner = f"MATCH(MAX({chances}), {chances}, 0)"
     if model.threshold is not None:
         first, second = model.positive + 1, 2 - model.positive
-        place = f"IF(INDEX({chances}, {first}) >= {model.threshold!r}, {first}, {second})"
+        winner = f"IF(INDEX({chances}, {first}) >= {model.threshold!r}, {first}, {second})"
     sheet.write_string(predicted, 4, "Predicted class", sheets.bold)
-    label = f'=IF({answers}, INDEX({labels}, {place}), IF({is_usable}, "", "Check the values"))'
+    label = f'=IF({answers}, INDEX({labels}, {winner}), IF({is_usable}, "", "Check the values"))'
     sheet.write_formula(predicted, 5, label, sheets.bold, "")
 
     sheet.write_string(choice - 1, 4, "If the sample is unlike the training data", sheets.bold)
