@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from gpfc.errors import GpfcError
 from gpfc.io.categories import are_indicators
-from gpfc.io.chance import some_of
+from gpfc.io.chance import CHANCE, some_of
 from gpfc.io.spelling import option
 from gpfc.io.subjects import SAMPLE_NAMES, codes_of, repeats
 from gpfc.wording import listed
@@ -96,7 +96,25 @@ def identical_rows(X: pd.DataFrame) -> np.ndarray:
         n_near = len(rows) - len(pd.unique(_hashes(np.delete(values[rows], varied, axis=1))))
         if n_twins >= 10 * n_near * (_shares(values[:, varied]).mean()):
             is_copied |= is_rare & (sizes > 1)
+    if 0 < is_copied.mean() < 0.1 and _lie_in_crowds(values, rows[is_copied], rows):
+        is_copied[:] = False
     return np.where(is_copied[codes], codes, -1)
+
+
+def _lie_in_crowds(values: np.ndarray, twins: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether most rows that have a twin also have a row that all but equals them.
+
+    Such twins arise by chance where columns go together, as when people agree with every question.
+    """
+    columns = some_of(values.shape[1], 200)
+    others, is_crowded = values[np.ix_(rows[some_of(len(rows), 2_000)], columns)], []
+    for row in values[np.ix_(twins[some_of(len(twins), 50)], columns)]:
+        is_equal = (others == row) | (np.isnan(others) & np.isnan(row))
+        # Each column in which two rows differ counts by how rare the twin's value is there.
+        distances = ~is_equal @ -np.log(is_equal.mean(axis=0).clip(1 / len(others)))
+        near = min(distances.mean() / 3, -np.log(CHANCE))
+        is_crowded.append(((distances > 0) & (distances <= near)).any())
+    return bool(np.mean(is_crowded) > 0.5)
 
 
 def _hashes(values: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ _ABOUT_THE_OUTCOME = (
     "tumor tumour"
 )
 _NOT_DETECTED = re.compile(r"(?i)undet.*|not det.*|n\.?d\.?|b[dl]l|.*lo[dq]|<.*|no ct")
+_LOW_FILLERS, _HIGH_FILLERS = (0, -9, -99, -999, -9999), (999, 9999, 99999)
 _PANEL = 100  # so many columns of one kind are the measurements of one instrument
 _MOST_CODES = 20
 _MOST_CLASSES = 200  # a target with more is a measurement
@@ -88,10 +89,13 @@ def _leaks(features: Features, y: pd.Series, gaps_are_measured: bool) -> Iterato
                 yield name, _PRESENCE
 
     has_gaps = np.isnan(values).any(axis=0) & is_numeric
+    has_fillers = ~np.isnan(kinds.filler) & is_numeric & ~kinds.has_few_values
     gaps_are_measured |= has_gaps.sum() >= _PANEL
     may_be_codes = kinds.has_few_values | (kinds.is_whole & (kinds.n_values <= _MOST_CODES))
     may_number = kinds.is_whole & (kinds.n_values >= 0.9 * kinds.n_filled)
-    for column in np.flatnonzero(is_numeric & (may_be_codes | may_number | has_gaps)).tolist():
+    for column in np.flatnonzero(
+        is_numeric & (may_be_codes | may_number | has_gaps | has_fillers)
+    ).tolist():
         is_named = is_about_outcome(name := X.columns[column])
         own, is_outer = values[:, column], min(column, X.shape[1] - 1 - column) < 10
         is_alone = is_named or kinds.n_alike[column] < _PANEL
@@ -105,6 +109,12 @@ def _leaks(features: Features, y: pd.Series, gaps_are_measured: bool) -> Iterato
         if has_gaps[column] and (is_named or not gaps_are_measured):
             is_by_class = _is_filled_by_class(~np.isnan(own), labels, features.n_features)
             if is_by_class and (is_named or not kinds.is_like_the_others(column)):
+                yield name, _PRESENCE
+                continue
+        # A measurement can truly be 0 in one class, so that needs the evidence of a name.
+        if has_fillers[column] and (is_named or (kinds.filler[column] and not gaps_are_measured)):
+            is_filled = ~np.isnan(own) & (own != kinds.filler[column])
+            if _is_filled_by_class(is_filled, labels, features.n_features):
                 yield name, _PRESENCE
                 continue
         if may_number[column] and (is_alone or is_outer):
@@ -126,6 +136,11 @@ class _Kinds:
         kind = np.where(is_numeric, np.where(self.has_few_values, 1, 2 + self.is_whole), 0)
         self.n_alike = np.bincount(kind)[kind]
         self._low, self._high, self._is_numeric = rows[0], np.fmax.reduce(rows), is_numeric
+        self.filler = np.select(  # the number that may stand for "does not apply", or else NaN
+            [np.isin(self._high, _HIGH_FILLERS), np.isin(self._low, _LOW_FILLERS)],
+            [self._high, self._low],
+            np.nan,
+        )
 
     def is_like_the_others(self, column: int) -> bool:
         """Whether a column is on the scale that most of a table's many columns share."""
@@ -209,7 +224,7 @@ def _numbers_classes_apart(numbers: np.ndarray, labels: np.ndarray, is_unusual: 
     gaps = np.diff(numbers[order])
     if (gaps == 0).mean() > 0.05:
         return False
-    follows_rows = bool((steps >= 0).all() or (steps <= 0).all())
+    follows_rows = bool((steps >= 0).all() or (steps <= 0).all()) and not _thin_out(gaps)
     # A measurement with so many near neighbours would have had a dozen ties.
     is_dense = gaps.all() and (gaps <= 2).sum() >= 30
     if (follows_rows or is_dense) and differs_by_class(numbers, labels):
@@ -218,6 +233,13 @@ def _numbers_classes_apart(numbers: np.ndarray, labels: np.ndarray, is_unusual: 
     return bool(follows_rows or is_dense or is_code) and is_far_fewer(
         np.diff(labels[order]) != 0, disagreement(labels), factor=0.4
     )
+
+
+def _thin_out(gaps: np.ndarray) -> bool:
+    """Whether sorted numbers lie further apart at their ends, as those of a measurement do."""
+    n_outer = max(2, len(gaps) // 10)
+    outer, inner = np.r_[gaps[:n_outer], gaps[-n_outer:]], gaps[n_outer:-n_outer]
+    return bool(np.median(outer) > 2.5 * np.median(inner))
 
 
 def _are_long_codes(numbers: np.ndarray, labels: np.ndarray, gaps: np.ndarray) -> bool:

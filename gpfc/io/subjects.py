@@ -18,6 +18,7 @@ SAMPLE_NAMES = "the sample names"
 # These match a name's words, in lower case and joined by spaces.
 _WHO = (
     "patient|subject|subj|donor|individual|participant|proband|volunteer|person|animal|mouse|host"
+    "|rat|respondent|speaker|user"
 )
 _CODE = "id|identifier|name|no|nr|num|number|code|barcode"
 SUBJECT_NAME = re.compile(
@@ -27,6 +28,13 @@ SUBJECT_NAME = re.compile(
 _DESIGN = re.compile(
     r"\b(site|cent(er|re)|hospital|cohort|study|batch|plate|run|lane|visit|time|timepoint|day"
     r"|week|month|year|date|age|dose)\b"
+)
+# What tells a subject's samples apart in their names. The first group of each pattern is kept.
+_PARTS_THAT_DIFFER = (
+    r"()__\d+$",  # the number that gpfc gives a repeated name
+    *(rf"()([ _.-]+[[:alnum:]]+){{{n}}}$" for n in (1, 2, 3)),  # P07_a, P07_a.wav
+    r"(\d)[a-z]+\d*$",  # P07a, P07v2
+    r"^()[[:alnum:]]+[ _.-]+",  # left_P07
 )
 _FEWEST_LEVELS = 8  # of a column whose name does not say that it holds subjects
 _OUTER_COLUMNS = 30  # in a wide table, ids stand before or after the measurements
@@ -130,11 +138,10 @@ def _are_whole(numbers: np.ndarray) -> np.ndarray:
 
 
 def _looks_like_numbering(numbers: pa.Array) -> bool:
-    """Whether numbers run without many gaps, or are all long. A patient's age does neither."""
+    """Whether numbers run without many gaps, or are mostly long. A patient's age does neither."""
     levels = np.sort(pc.unique(numbers).drop_null().to_numpy())
-    return bool(
-        levels[0] >= 1_000 or (levels[0] >= 0 and (np.diff(levels) > 1).sum() <= len(levels) / 8)
-    )
+    are_long = pc.quantile(numbers, 0.25)[0].as_py() >= 1_000
+    return bool(levels[0] >= 0 and (are_long or (np.diff(levels) > 1).sum() <= len(levels) / 8))
 
 
 def _has_digits(values: pa.Array) -> bool:
@@ -161,17 +168,18 @@ def _filled_down(values: pa.Array, n_levels: int) -> pa.Array:
 
 
 def _subjects_in_sample_names(grid: Grid, labels: np.ndarray | None) -> dict[str, pa.Array]:
-    """Samples may share a name, or all of it but the end, as `P07_a` and `P07_b` do."""
+    """Samples may share a name, or all of it but one end, as `P07_a` and `P07_b` do."""
     if grid.ids is None:
         return {}
     names = _tidy(pa.array(grid.ids, pa.string()), grid)
-    for ending in r"__\d+$", r"[ _.-]+[[:alnum:]]+$":
-        if not pc.any(pc.match_substring_regex(names[:10_000], ending)).as_py():
+    for part in _PARTS_THAT_DIFFER:
+        if not pc.any(pc.match_substring_regex(names[:10_000], part)).as_py():
             continue
-        stems = pc.replace_substring_regex(names, ending, "")
-        n_levels = pc.count_distinct(stems).as_py()
-        is_many = n_levels >= max(_FEWEST_LEVELS, _usual_levels(stems))
-        if is_many and repeats(stems) and _shows_subjects(grid, "", stems, labels, []):
+        stems = pc.replace_substring_regex(names, part, r"\1")
+        sizes = np.bincount(codes_of(stems) + 1)[1:]
+        is_many = len(sizes) >= max(_FEWEST_LEVELS, _usual_levels(stems))
+        are_shared = (sizes > 1).sum() >= _FEWEST_LEVELS / 2  # two or three may be the classes
+        if is_many and are_shared and _shows_subjects(grid, "", stems, labels, []):
             return {SAMPLE_NAMES: stems}
     return {}
 

@@ -170,3 +170,25 @@ def test_groups_that_are_named_keep_the_folds_of_scikit_learn(random):
     data = Dataset.of(groups.to_frame(), y, groups)
     expected = group_folds(data.labels, data.groups, 2, 0)
     np.testing.assert_array_equal(data.folds(data.labels, 2, 0)[0].test, expected[0].test)
+
+
+@pytest.mark.parametrize("form", ["S{}_v{}.wav", "S{}v{}", "v{1}_S{0}", "TCGA-AB-{:04}-0{}A-11R"])
+def test_subjects_in_either_end_of_the_sample_names(form, noise, for_folds):
+    names = [form.format(subject, row % 4) for row, subject in enumerate(SUBJECT)]
+    assert_groups(for_folds(noise(BY_SUBJECT).assign(sample=names)), SUBJECT)
+
+
+def test_scattered_codes_of_which_a_few_are_short(noise, for_folds):
+    assert_groups(for_folds(noise(BY_SUBJECT).assign(RID=5 + 211 * SUBJECT)), SUBJECT)
+
+
+def test_people_who_agree_with_every_question_are_no_copies(for_folds, random):
+    answers = (3 + random.normal(size=(500, 1)) + random.normal(0, 0.7, (500, 20))).round()
+    rows = pd.DataFrame(answers.clip(1, 5)).add_prefix("q").assign(y=["a", "b"] * 250)
+    assert rows.duplicated().any()
+    assert for_folds(rows).groups is None
+
+
+def test_a_class_in_some_sample_names_is_no_subject(noise, for_folds):
+    names = [f"{y}_{row}" + "_b" * (row % 3 == 0) for row, y in enumerate(BY_SUBJECT)]
+    assert for_folds(noise(BY_SUBJECT).assign(sample=names)).groups is None

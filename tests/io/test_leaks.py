@@ -27,6 +27,7 @@ LEAKS = {
     "filled with one slip": (Y, np.where(ILL | (ROW == 1), SHUFFLED / 7, np.nan)),
     "words in one class": (Y, np.where(ILL, np.array(["bone", "lung"])[ROW % 8 // 4], "")),
     "blank in one class of three": (THREE, np.where(ROW % 3, SHUFFLED / 7, np.nan)),
+    "-999 in one class": (Y, np.where(ILL, 30 + SHUFFLED / 7, -999)),
     "rising numbers": (np.sort(Y), np.cumsum(RANDOM.integers(1, 90, 200))),
     "dense numbers": (Y, 1_000 * ILL + SHUFFLED),
     "long numbers": (Y, 300_000 * ILL + RANDOM.integers(100_000, 400_000, 200)),
@@ -54,6 +55,16 @@ def test_a_leak_is_refused_until_it_is_ignored_or_kept(kind, n_columns, noise, f
         for_folds(rows)
     assert for_folds(rows, ignore="v").X.shape[1] == n_columns
     assert for_folds(rows, keep="v").X.shape[1] > n_columns
+
+
+def test_zero_in_one_class_is_a_leak_under_a_name_about_the_outcome(noise, for_folds):
+    with pytest.raises(GpfcError, match="--ignore days_to_relapse"):
+        for_folds(noise(Y).assign(days_to_relapse=MEASUREMENTS["zero in one class"]))
+
+
+def test_a_table_may_be_sorted_by_a_measurement(noise, for_folds, random):
+    rows = noise(Y).assign(platelets=random.normal(250_000 - 70_000 * ILL, 60_000).round())
+    assert "platelets" in for_folds(rows.sort_values("platelets")).X
 
 
 @pytest.mark.parametrize("kind", MEASUREMENTS)
