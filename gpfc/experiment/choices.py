@@ -246,11 +246,13 @@ def _versions(built: Built, code: Code) -> dict[str, Any]:
     own = map(plain_code, user_sources(code.files))
     parts = parts_in(built.value, "\n".join([str(built.spelling), *own]))
     versions: dict[str, Any] = {"revision": parts.revision()} if parts.revision() > 1 else {}
-    if code.files:
-        digests = [(file.path.name, file.digest) for file in code.files]
-        versions["sources_sha256"] = [hashlib.sha256(json.dumps(digests).encode()).hexdigest()]
+    if not code.files:
+        return versions
+    digests = [(file.path.name, file.digest) for file in code.files]
+    versions["sources_sha256"] = [hashlib.sha256(json.dumps(digests).encode()).hexdigest()]
+    # A user's code may make gpfc's estimators with their defaults, which no setting then shows.
     is_ours = is_built_in(type(built.value)) and built.spelling["_target_"].startswith("gpfc.")
-    if code.files and not is_ours and parts.changed_defaults():
+    if not is_ours and parts.changed_defaults():
         versions["changed_defaults"] = parts.changed_defaults()
     return versions
 

@@ -25,7 +25,7 @@ from gpfc.model.inputs import require_finite
 from gpfc.preprocessing.imputation import MICE, MOST_MICE_FEATURES
 from gpfc.preprocessing.scaling import Scaler
 from gpfc.results.documents import read_descriptions
-from gpfc.results.schema import CONFIGS, RunKey
+from gpfc.results.schema import CLASSIFIER_CONFIGS, CONFIGS, RunKey
 from gpfc.results.writing import StoredRuns, Writer, combined, require_own_folder
 
 
@@ -50,8 +50,9 @@ class Plan:
         classifiers = {c.id: c for run in self.runs for c in run.classifiers}.values()
         for choice in classifiers:
             if choice.config and choice.description:
-                described = {"name": choice.name, **choice.description}
-                writer.add_classifier(choice.config, described | origin_of(choice.code.files))
+                origin = origin_of(choice.code.files)
+                described = {"name": choice.name, **choice.description, **origin}
+                writer.add_config(choice.config, described, CLASSIFIER_CONFIGS)
         methods = {run.key.config: run.configuration.method for run in self.runs}.values()
         codes = [*(method.code for method in methods), *(choice.code for choice in classifiers)]
         writer.add_code({source for code in codes for source in user_sources(code.files)})

@@ -108,9 +108,6 @@ class Writer(StoredRuns):
         described = [own for kind in DESCRIBED for own in self._described[kind].values()]
         stored_code.write_code(self.folder, sources, described)
 
-    def add_classifier(self, config: str, description: Mapping[str, Any]) -> None:
-        self.add_config(config, description, schema.CLASSIFIER_CONFIGS)
-
     def set_plan(self, runs: Sequence[tuple[RunKey, Sequence[str]]]) -> None:
         """Record the runs that the sweep wants, with the classifiers of each."""
         plan = {"columns": [*KEY, "classifiers"], "runs": [[*key, names] for key, names in runs]}
@@ -222,9 +219,11 @@ def _holds_something(path: Path) -> bool:
 
 
 def _has_been_written(folder: Path) -> bool:
-    return any(
+    """A share that is empty counts too: its task has just made it, and is about to lock it."""
+    shares = schema.shares_in(folder)
+    return not all(map(_holds_something, shares)) or any(
         (own / schema.LOCK).exists() or schema.description_files(own, schema.CONFIGS)
-        for own in (folder, *schema.shares_in(folder))
+        for own in (folder, *shares)
     )
 
 

@@ -55,3 +55,9 @@ def test_shares_merge_into_the_tables_of_one_command_and_repeat_nothing(done, ca
 
     assert main([*SWEEP, "classifiers=[knn]", "--share", "1/1"]) == 0
     assert [run.searches for run in done[3:]] == [False] * 3
+
+
+def test_a_task_may_start_while_another_is_making_the_first_share(done):
+    Path("results/shares/1-of-2").mkdir(parents=True)
+    assert main([*SWEEP, "--share", "2/2"]) == 0
+    assert [run.key.fold for run in done] == [1]
