@@ -123,6 +123,20 @@ def test_the_summary_of_a_sweep_pools_its_splits(table, tmp_path, capsys):
     assert "60.00 ± 10.00" in printed
 
 
+def test_the_summary_has_the_reports_names_and_only_the_sweeps_own_runs(table, tmp_path, capsys):
+    sweep = ["method=k_best", "method.k=1,2,3", "classifiers=[nb,knn]", "cv.folds=2", "seed=0,1"]
+    store(tmp_path, *table, *sweep, accuracy=lambda key: 0.5 + key.seed / 10)
+    settings = gpfc.report_tables(tmp_path)["settings"]
+    own = gpfc.read_results(tmp_path).scores[KEY].drop_duplicates()
+    own = own[own.config.isin(settings.config[:2]) & (own.seed == 1)]
+    runs = [(RunKey(*key), ["nb"]) for key in own.itertuples(index=False)]
+    print_summary(plain_console(), tmp_path, runs)
+    printed = capsys.readouterr().out
+    assert [f"{name} on genes" in printed for name in settings.method] == [True, True, False]
+    assert printed.count(" 60.0 ") == 2
+    assert "knn" not in printed
+
+
 def test_a_model_that_needed_no_search_is_reported_merged_and_not_made_again(tmp_path):
     arguments = ["method=boosted", "dataset=srbct", "cv.only=[0]", "classifiers=[nb]"]
     folder = store(tmp_path / "results", *arguments)
