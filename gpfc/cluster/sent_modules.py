@@ -7,7 +7,7 @@ from functools import lru_cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from gpfc.cluster.auditing import auditing
@@ -25,7 +25,6 @@ class _Importer(MetaPathFinder, Loader):
     def __init__(self, modules: Sequence[SentModule]) -> None:
         self.sent = {module.name: module for module in modules}
         self.imported: dict[str, ModuleType] = {}
-        self._code: list[CodeType] = []
 
     def find_spec(self, name: str, *_: Any, **__: Any) -> ModuleSpec | None:
         if name not in self.sent:
@@ -38,17 +37,20 @@ class _Importer(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         _, file, source = self.sent[module.__name__]
-        self._code.append(code := compile(source, file, "exec", dont_inherit=True))
-        exec(code, vars(module))
+        exec(compile(source, file, "exec", dont_inherit=True), vars(module))
 
-    def refuse_other_code(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "exec" and isinstance(code := arguments[0], CodeType):
-            file = code.co_filename
-            if code not in self._code and is_user_source(file):
-                raise GpfcError(
-                    f"{file} is loaded only during a run, so the run's key would miss an edit to "
-                    "it. Load it at the top of your file."
-                )
+
+def _refuse_other_code(event: str, arguments: tuple[Any, ...]) -> None:
+    """Only what Python or the user loads counts. Numba runs code of its own under a file's name."""
+    if event != "exec" or not is_user_source(file := getattr(arguments[0], "co_filename", "")):
+        return
+    loader = sys._getframe(2)
+    package = str(loader.f_globals.get("__name__")).partition(".")[0]
+    if package in ("importlib", "runpy") or is_user_source(loader.f_code.co_filename):
+        raise GpfcError(
+            f"{file} is loaded only during a run, so the run's key would miss an edit to it. "
+            "Load it at the top of your file."
+        )
 
 
 _importer = lru_cache(maxsize=16)(_Importer)  # so that Numba compiles a module's functions once
@@ -71,7 +73,7 @@ def importing(modules: tuple[SentModule, ...]) -> Iterator[None]:
     sys.modules.update(importer.imported)
     sys.meta_path.insert(0, importer)
     try:
-        with auditing(importer.refuse_other_code):
+        with auditing(_refuse_other_code):
             yield
     finally:
         sys.meta_path.remove(importer)

@@ -214,9 +214,22 @@ def test_a_run_imports_a_file_as_it_was_hashed_and_refuses_one_that_was_not(monk
     made = plan()
     edit("2 * n", "3 * n", "study/helpers.py")
     assert (n_features(made), n_features(plan())) == (4, 6)
-    edit("import helpers", "helpers = __import__('HELPERS'.lower())")
-    with pytest.raises(gpfc.GpfcError, match=r"helpers\.py is loaded only during a run"):
-        n_features(plan())
+    loading, path = "import helpers", "'study/helpers.py'"
+    for late in (
+        "__import__('HELPERS'.lower())",
+        f"import runpy; runpy.run_path({path})",
+        f"exec(compile('', {path}, 'exec'))",
+    ):
+        edit(loading, loading := late)
+        with pytest.raises(gpfc.GpfcError, match=r"helpers\.py is loaded only during a run"):
+            n_features(plan())
+
+
+def test_what_numba_makes_of_an_array_expression_is_not_taken_for_another_file():
+    edit("WIDTH = 2", "import numba\nWIDTH = 2\nshifted = numba.njit(lambda a: 2 * a + 1)")
+    edit("np.asarray(X)", "shifted(np.asarray(X))")
+    store(Path("out"), *SWEEP, config_dir=Path("study"))
+    assert gpfc.read_results("out").scores.n_features.tolist() == [4]
 
 
 @pytest.mark.parametrize("place", ["def first(X):", "def predict(self, X):"])
