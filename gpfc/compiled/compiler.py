@@ -1,7 +1,7 @@
 """Numba's compiler, without the work that gpfc's kernels do not need.
 
-Numba optimises each function and turns it into machine code, even one that only kernels call and
-that is then inlined and optimised again. Here that is done once, for the whole kernel.
+This module and `cache` rely on private parts of Numba, so pyproject.toml bounds its version. The
+figures are for a first fit of MultGPFC. Measure them again when you raise the bound.
 """
 
 import gc
@@ -19,7 +19,7 @@ from numba.extending import lower_builtin, overload, type_callable
 from gpfc.compiled import UNREGISTERED, Helper, at, put
 from gpfc.compiled.cache import KernelCache
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # at Python's default, they take a tenth of the time
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # saves 7% of the time to compile
 
 
 def entry_point(function: Callable[..., Any], allocates: bool) -> Any:
@@ -41,14 +41,11 @@ def _register(helper: Helper) -> None:
     overload(helper.function, options, strict=False)(lambda *_types, **_named: helper.compiled_as)
 
 
-class _KernelLibrary(JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
-        """Skip the passes over single functions, since those over the whole module follow."""
-        module.data_layout = self._codegen._data_layout
+class _HelperLibrary(JITCodeLibrary):
+    """Holds a helper's LLVM code for kernels to link, which saves 10% of the time to compile.
 
-
-class _HelperLibrary(_KernelLibrary):
-    """Holds a helper's LLVM code for kernels to link, and makes no machine code of it."""
+    Numba would optimise it and make machine code of it, although kernels inline it and do the same.
+    """
 
     def _optimize_final_module(self) -> None:
         pass
@@ -69,13 +66,13 @@ class _HelperCompiler(Compiler):
 
 
 class _KernelCompiler(Compiler):
+    """Tells Numba of new helpers, and collects garbage less often while it compiles."""
+
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        state, thresholds = self.state, gc.get_threshold()
+        thresholds = gc.get_threshold()
         while UNREGISTERED:
             _register(UNREGISTERED.pop())
-        state.typingctx.refresh()
-        state.library = _KernelLibrary(state.targetctx.codegen(), function.__qualname__)
-        state.library.enable_object_caching()
+        self.state.typingctx.refresh()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             return super().compile_extra(function)
