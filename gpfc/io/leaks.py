@@ -125,10 +125,10 @@ def _leaks(features: Features, y: pd.Series, gaps_are_measured: bool) -> Iterato
 
 
 class _Kinds:
-    """What kind of numbers each column holds, judged by some of the rows."""
+    """What kind of numbers each column holds, judged by a copy of some of the rows."""
 
     def __init__(self, rows: np.ndarray, is_numeric: np.ndarray, n_classes: int) -> None:
-        rows = np.sort(rows, axis=0)
+        rows.sort(axis=0)
         self.n_filled = np.isfinite(rows).sum(axis=0)
         self.n_values = 1 + (rows[1:] > rows[:-1]).sum(axis=0)
         self.is_whole = ~(np.floor(rows) < rows).any(axis=0) & is_numeric

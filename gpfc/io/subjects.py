@@ -56,9 +56,11 @@ def subject_columns(
         features = {*grid.names, *grid.annotations, SAMPLE_NAMES} - likely.keys() | {*features}
     found, others = {}, {}
     for name, values in _columns_of_codes(grid, None if y is None else y.name, features):
-        n_levels = pc.count_distinct(values).as_py()
+        coded = values.dictionary_encode()  # kept, since a million ids take long to hash again
+        n_levels = len(coded.dictionary)
         if _is_named_as_subjects(name, values, n_levels):
-            found[name] = _filled_down(values, n_levels)
+            is_sparse = _is_only_in_first_rows(values, n_levels)
+            found[name] = pc.fill_null_forward(values) if is_sparse else coded
         elif name not in features and n_levels < len(values) - values.null_count:
             is_many = n_levels >= max(_FEWEST_LEVELS, _usual_levels(values))
             if ID_NAME.fullmatch(name) and (is_many or n_levels >= max(3, len(values) / 3)):
@@ -88,7 +90,7 @@ def codes_of(values: pa.Array) -> np.ndarray:
 
 
 def repeats(values: pa.Array) -> bool:
-    return pc.count_distinct(values).as_py() < len(values) - values.null_count
+    return len(values.dictionary_encode().dictionary) < len(values) - values.null_count
 
 
 def _columns_of_codes(
@@ -98,7 +100,9 @@ def _columns_of_codes(
     outer = {*grid.names[:_OUTER_COLUMNS], *grid.names[-_OUTER_COLUMNS:]}
     rows = some_of(len(grid), 1_000)
     has_words = grid.words[rows].any(axis=0)
-    may_be_codes = has_words if grid.transposed else has_words | _are_whole(grid.values[rows])
+    may_be_codes = has_words.copy()
+    if not grid.transposed:
+        may_be_codes |= ~_has_fractions(grid.values[rows[:10]])
     places = {grid.names[column]: column for column in np.flatnonzero(may_be_codes).tolist()}
     for name in places | grid.annotations:
         words = words_of(name)
@@ -121,7 +125,8 @@ def _columns_of_codes(
             continue
         else:
             numbers = grid.values[:, column]
-        if _are_whole(numbers := np.ascontiguousarray(numbers)):
+        numbers = np.ascontiguousarray(numbers)
+        if np.isfinite(numbers[rows]).any() and not _has_fractions(numbers):
             values = pa.array(numbers, from_pandas=True)
             if is_named or _looks_like_numbering(values):
                 yield name, values
@@ -132,9 +137,8 @@ def _tidy(texts: pa.Array, grid: Grid) -> pa.Array:
     return pc.if_else(pc.is_in(texts, pa.array(grid.missing)), None, texts)
 
 
-def _are_whole(numbers: np.ndarray) -> np.ndarray:
-    """Return for each column whether it has numbers, and only whole ones."""
-    return ~(np.floor(numbers) < numbers).any(axis=0) & np.isfinite(numbers).any(axis=0)
+def _has_fractions(numbers: np.ndarray) -> np.ndarray:
+    return (np.floor(numbers) < numbers).any(axis=0)
 
 
 def _looks_like_numbering(numbers: pa.Array) -> bool:
@@ -161,10 +165,9 @@ def _is_named_as_subjects(name: str, values: pa.Array, n_levels: int) -> bool:
     return bool(ID_NAME.fullmatch(name)) or n_levels >= _FEWEST_LEVELS or _has_digits(values)
 
 
-def _filled_down(values: pa.Array, n_levels: int) -> pa.Array:
+def _is_only_in_first_rows(values: pa.Array, n_levels: int) -> bool:
     """People often write a subject only in the first of their rows."""
-    is_sparse = n_levels == len(values) - values.null_count <= values.null_count
-    return pc.fill_null_forward(values) if is_sparse and values[0].is_valid else values
+    return n_levels == len(values) - values.null_count <= values.null_count and values[0].is_valid
 
 
 def _subjects_in_sample_names(grid: Grid, labels: np.ndarray | None) -> dict[str, pa.Array]:
