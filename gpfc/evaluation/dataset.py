@@ -13,6 +13,7 @@ from gpfc.compiled import Ints
 from gpfc.errors import GpfcError
 from gpfc.evaluation.splits import Fold, fold_testing, group_folds, weka_folds
 from gpfc.model.inputs import encode_labels
+from gpfc.preprocessing.normalization import Normalization
 from gpfc.preprocessing.stratifying import MANY_GROUPS, dealt_test_rows
 
 _FEW_CLASSES = 10
@@ -26,6 +27,8 @@ class Dataset:
     groups: Ints | None = None
     n_test_rows: int = 0  # the last rows, if they come from a fixed test file
     groups_are_found: bool = False  # and not a column that the user named
+    normalization: Normalization | None = None  # that X has had
+    raw: pd.DataFrame | None = None  # X before that, without the rows of a test file
 
     @classmethod
     def of(cls, X: pd.DataFrame, y: pd.Series, groups: pd.Series | None = None) -> Self:
@@ -43,7 +46,9 @@ class Dataset:
     def with_test_rows(self, X: pd.DataFrame, y: pd.Series) -> Self:
         """Return the table followed by a fixed test set, which has its columns and classes."""
         labels = np.concatenate([self.labels, pd.Index(self.classes).get_indexer(y)])
-        return type(self)(pd.concat([self.X, X]), self.classes, labels, n_test_rows=len(X))
+        both = pd.concat([self.X, X])
+        both.attrs = self.X.attrs  # the categories, which concat drops
+        return type(self)(both, self.classes, labels, n_test_rows=len(X))
 
     @cached_property
     def digest(self) -> str:

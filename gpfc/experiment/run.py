@@ -30,6 +30,7 @@ from gpfc.methods.base.context import scoring_every_row, searching
 from gpfc.methods.base.loading import load
 from gpfc.methods.base.state import model_of
 from gpfc.methods.formula_classifier import FormulaClassifier
+from gpfc.methods.formula_classifier.fingerprinting import fingerprints_of
 from gpfc.model import model_file
 from gpfc.model.model import HistoryRow
 from gpfc.preprocessing.encoding import Categories, categories_read
@@ -178,6 +179,10 @@ def _individual(
     model = model_of(FormulaClassifier(FrozenEstimator(fitted)).fit(X_train, y_train))
     # A run sees only indicators. Its model needs the categories, to tell one that is unseen.
     model = replace(model, categories=categories_read(list(model.names.values()), categories))
+    if data.raw is not None:  # new samples come raw, so the training samples are recognised raw
+        model, raw = replace(model, normalization=data.normalization), data.raw.iloc[fold.train]
+        raw = raw if fitted.accepts_missing_values() else raw.fillna(0)  # the run imputed those
+        model = replace(model, fingerprints=fingerprints_of(model, raw, y_train))
     # The formulas' values on evenly spaced samples let a report plot them without the data.
     n_samples = min(len(classes), _MOST_STORED_SAMPLES)
     samples = np.linspace(0, len(classes) - 1, n_samples).round().astype(int)

@@ -17,6 +17,7 @@ from gpfc.io.options import Options
 from gpfc.io.reading import UserTable, read
 from gpfc.io.spelling import option
 from gpfc.methods.formula_classifier.preparing import normalized
+from gpfc.preprocessing.normalization import Normalization
 from gpfc.wording import listed
 
 
@@ -94,21 +95,20 @@ def dataset_of(
                 "are."
             )
         log += table.read_log + (test.read_log if test else [])
-        X, X_test = table.X, test.X if test else None
+        X, X_test, normalization = table.X, test.X if test else None, None
         if normalize not in (None, "none"):
-            X, X_test = _normalized(table, X_test, str(normalize))
+            X, normalization = normalized(X, str(normalize), table.covariates)
+            X_test = _normalized_test(test.X, X, normalization) if test else None
         data = Dataset.of(X, table.y, table.groups)
-    return data.with_test_rows(X_test, test.y) if test else data
+    data = data.with_test_rows(X_test, test.y) if test else data
+    return replace(data, normalization=normalization, raw=table.X if normalization else None)
 
 
-def _normalized(
-    table: UserTable, test: pd.DataFrame | None, method: str
-) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    X, normalization = normalized(table.X, method, table.covariates)
-    if test is None:
-        return X, None
+def _normalized_test(
+    test: pd.DataFrame, training: pd.DataFrame, normalization: Normalization
+) -> pd.DataFrame:
     test, columns = test.copy(), list(normalization.columns)
     values = normalization(test[columns].to_numpy(), list(test.index))
-    values[np.isnan(values).all(axis=1)] = _stand_ins(X, columns)  # a sample without a read
+    values[np.isnan(values).all(axis=1)] = _stand_ins(training, columns)  # a sample without a read
     test[columns] = values
-    return X, test
+    return test
