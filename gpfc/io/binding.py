@@ -146,8 +146,8 @@ def _require_columns(grid: Grid, names: Sequence[str]) -> None:
         advice = layout_advice(grid, absent) or (
             f"In training, several were called {bare!r}. If this file has that one, rename it."
             if bare in grid.names
-            else f"Add them, or give a file that has them with {option('labels')}; "
-            "for a=b, add the column a."
+            else f"Add them, or give a file that has them with {option('labels')}."
+            + " For a=b, add the column a." * any("=" in name for name in absent)
         )
         raise GpfcError(
             f"It lacks {len(absent):,} of the {len(names):,} columns that the model reads: "

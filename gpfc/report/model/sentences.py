@@ -45,8 +45,8 @@ def verdict(report: ModelReport) -> list[str]:
     n_present = sum(each is not None for each in own.sensitivity)
     sentences = [
         f"The model uses {counted(n_features, 'feature')} to tell "
-        f"{len(estimate.classes)} classes apart. Over {estimate.n_samples:,} samples, its {kind} "
-        f"{where} is {_percent(main)}"
+        f"{len(estimate.classes)} classes apart. Over {counted(estimate.n_samples, 'sample')}, "
+        f"its {kind} {where} is {_percent(main)}"
         + (f", where guessing would give {1 / len(estimate.classes):.0%}" if n_present > 1 else "")
         + (f", and its AUC is {own.auc.value:.2f}." if own.auc else ".")
     ]
@@ -137,7 +137,7 @@ def protocol(estimate: Estimate) -> str:
     """Say how the held-out predictions were made."""
     groups = f" in {estimate.n_groups:,} groups" if estimate.n_groups else ""
     if estimate.n_folds is None:
-        tested = f"The fixed model was tested on {estimate.n_samples:,} samples{groups}."
+        tested = f"The fixed model was tested on {counted(estimate.n_samples, 'sample')}{groups}."
         return f"{tested} {_unclassified(estimate)}" if estimate.n_unclassified else tested
     repeats = f", repeated {estimate.n_repeats} times" if estimate.n_repeats > 1 else ""
     kept = ", and each group in one fold" if groups else ""
