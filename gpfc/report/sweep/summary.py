@@ -84,7 +84,7 @@ def _means(repetitions: pd.DataFrame) -> pd.DataFrame:
     means = means_over_splits(repetitions, CELL, ["n_features", *_MEASURES])
     deviations = repetitions.groupby(CELL)[list(_MEASURES)].std()
     sizes = means.n_features.groupby("feature_set").transform("mean")
-    cells = means.assign(size=sizes).join(deviations, rsuffix="_deviation")
+    cells = means.assign(size=sizes).join(deviations.add_suffix("_deviation"))
     cells = cells.sort_values("size", kind="stable").reset_index()
     rows = [
         cells.assign(
