@@ -65,7 +65,7 @@ def test_no_dtype_changes_the_model_or_its_answers(clinic, backend, as_objects):
 
 def test_a_table_that_cannot_be_read_is_refused_by_its_cause(clinic):
     model, X, y = clinic
-    for age in pd.Timestamp("1960"), pd.Timedelta("60d"), "old":
+    for age in pd.Timestamp("1960"), pd.Timedelta(days=60), "old":
         with pytest.raises(GpfcError, match="Give numbers in the column 'age'"):
             model.predict(X.assign(age=age))
     with pytest.raises(GpfcError, match="Give numbers in the column 'age'"):
