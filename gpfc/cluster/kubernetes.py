@@ -13,6 +13,7 @@ from pydantic import Field
 
 from gpfc.cluster import shipping
 from gpfc.cluster.submitting import call, render
+from gpfc.io.spelling import as_flag
 from gpfc.validation import between, checked_value
 
 _PID_FILE = "${TMPDIR:-/tmp}/gpfc-driver.pid"
@@ -61,7 +62,7 @@ class RayJob:
         memory = self.memory or f"{self.cpus + 1}Gi"
         values = vars(self) | {"memory": memory, "min_workers": fewest}
         for option, kind in _TYPES.items():
-            checked_value(f"--{option.replace('_', '-')}", kind, values[option])
+            checked_value(as_flag(option), kind, values[option])
         script = f"cd {shipping.SHIPPED} || exit; {_RUN_DRIVER}" if files else _RUN_DRIVER
         command = ["bash", "-c", script, "gpfc", *arguments, "cluster.address=auto"]
         return render(

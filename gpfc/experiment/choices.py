@@ -245,15 +245,16 @@ def _versions(built: Built, code: Code) -> dict[str, Any]:
     """Return the share of a key that changes with gpfc's code, or with the user's."""
     own = map(plain_code, user_sources(code.files))
     parts = parts_in(built.value, "\n".join([str(built.spelling), *own]))
-    versions: dict[str, Any] = {"revision": parts.revision()} if parts.revision() > 1 else {}
+    revision = parts.revision()
+    versions: dict[str, Any] = {"revision": revision} if revision > 1 else {}
     if not code.files:
         return versions
     digests = [(file.path.name, file.digest) for file in code.files]
     versions["sources_sha256"] = [hashlib.sha256(json.dumps(digests).encode()).hexdigest()]
     # A user's code may make gpfc's estimators with their defaults, which no setting then shows.
     is_ours = is_built_in(type(built.value)) and built.spelling["_target_"].startswith("gpfc.")
-    if not is_ours and parts.changed_defaults():
-        versions["changed_defaults"] = parts.changed_defaults()
+    if not is_ours and (changed := parts.changed_defaults()):
+        versions["changed_defaults"] = changed
     return versions
 
 

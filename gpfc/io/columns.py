@@ -135,6 +135,11 @@ def all_features(
     return features
 
 
+def have_fractions(values: np.ndarray) -> np.ndarray:
+    """Mark the columns that hold a number that is not whole. Missing values do not count."""
+    return (np.floor(values) < values).any(axis=0)
+
+
 def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return a low and a high value of each column, which differ unless the column is constant."""
     low, high = np.fmin.reduce(values[:1000]), np.fmax.reduce(values[:1000])

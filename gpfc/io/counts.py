@@ -11,6 +11,7 @@ import pandas as pd
 from gpfc.errors import printable
 from gpfc.io.categories import are_indicators
 from gpfc.io.chance import differs_by_class, some_of
+from gpfc.io.columns import have_fractions
 from gpfc.io.names import words_of
 from gpfc.io.reading import UserTable
 from gpfc.wording import listed
@@ -77,7 +78,7 @@ def ready_to_normalize(table: UserTable, counts: Counts) -> UserTable:
 
 def _are_others(names: pd.Index, some: np.ndarray, is_measured: np.ndarray) -> np.ndarray:
     """Return which columns differ from most in their numbers, or by their names."""
-    is_fractional = (np.floor(some) < some).any(axis=0)
+    is_fractional = have_fractions(some)
     are_others = np.fmin.reduce(some) < 0
     if is_fractional[is_measured].mean() < 0.1:
         are_others |= is_fractional

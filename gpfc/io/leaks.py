@@ -14,7 +14,7 @@ import pandas as pd
 from gpfc.errors import GpfcError
 from gpfc.io.categories import are_indicators
 from gpfc.io.chance import CHANCE, differs_by_class, disagreement, is_far_fewer, some_of
-from gpfc.io.columns import Features
+from gpfc.io.columns import Features, have_fractions
 from gpfc.io.names import words_of
 from gpfc.io.spelling import option
 
@@ -131,7 +131,7 @@ class _Kinds:
         rows.sort(axis=0)
         self.n_filled = np.isfinite(rows).sum(axis=0)
         self.n_values = 1 + (rows[1:] > rows[:-1]).sum(axis=0)
-        self.is_whole = ~(np.floor(rows) < rows).any(axis=0) & is_numeric
+        self.is_whole = ~have_fractions(rows) & is_numeric
         self.has_few_values = (self.n_values <= 3 * n_classes + 2) & is_numeric
         kind = np.where(is_numeric, np.where(self.has_few_values, 1, 2 + self.is_whole), 0)
         self.n_alike = np.bincount(kind)[kind]

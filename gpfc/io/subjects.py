@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpfc.io.chance import disagreement, is_far_fewer, some_of
+from gpfc.io.columns import have_fractions
 from gpfc.io.grid import Grid
 from gpfc.io.names import ID_NAME, words_of
 
@@ -102,7 +103,7 @@ def _columns_of_codes(
     has_words = grid.words[rows].any(axis=0)
     may_be_codes = has_words.copy()
     if not grid.transposed:
-        may_be_codes |= ~_has_fractions(grid.values[rows[:10]])
+        may_be_codes |= ~have_fractions(grid.values[rows[:10]])
     places = {grid.names[column]: column for column in np.flatnonzero(may_be_codes).tolist()}
     for name in places | grid.annotations:
         words = words_of(name)
@@ -126,7 +127,7 @@ def _columns_of_codes(
         else:
             numbers = grid.values[:, column]
         numbers = np.ascontiguousarray(numbers)
-        if np.isfinite(numbers[rows]).any() and not _has_fractions(numbers):
+        if np.isfinite(numbers[rows]).any() and not have_fractions(numbers):
             values = pa.array(numbers, from_pandas=True)
             if is_named or _looks_like_numbering(values):
                 yield name, values
@@ -135,10 +136,6 @@ def _columns_of_codes(
 def _tidy(texts: pa.Array, grid: Grid) -> pa.Array:
     texts = pc.utf8_lower(texts)
     return pc.if_else(pc.is_in(texts, pa.array(grid.missing)), None, texts)
-
-
-def _has_fractions(numbers: np.ndarray) -> np.ndarray:
-    return (np.floor(numbers) < numbers).any(axis=0)
 
 
 def _looks_like_numbering(numbers: pa.Array) -> bool:

@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 
 from gpfc.compiled import Ints
 from gpfc.errors import GpfcError
-from gpfc.io.categories import indicator_names
+from gpfc.io.categories import are_indicators, indicator_names
 from gpfc.model import inputs
 from gpfc.preprocessing.identifiers import identifier_columns
 from gpfc.preprocessing.normalization import Normalization
@@ -35,11 +35,9 @@ def covariate_features(X: Any, covariates: Sequence[str]) -> list[str]:
 
 def measured_columns(X: pd.DataFrame, covariates: Collection[str]) -> list[str]:
     """Return the numeric columns that are neither covariates nor indicators of a category."""
-    categories = X.attrs.get("categories", {})
-    others = {name for column, own in categories.items() for name in indicator_names(column, own)}
-    return [
-        name for name in X.select_dtypes("number") if name not in others and name not in covariates
-    ]
+    numeric = X.select_dtypes("number").columns
+    is_indicator = are_indicators(numeric, X.attrs.get("categories", {}))
+    return [name for name in numeric[~is_indicator] if name not in covariates]
 
 
 def normalized(X: Any, method: str, covariates: Collection[str]) -> tuple[Any, Normalization]:
